@@ -1,0 +1,31 @@
+# Each target does all the set-up that it needs, in .venv.
+PYTHON ?= $(shell command -v python3.15 || command -v python3.14 || echo python3)
+BIN := .venv/bin
+
+.PHONY: demo test lint bench
+
+demo: .venv/product
+	$(BIN)/slicecast demo
+
+test: .venv/dev
+	$(BIN)/pytest
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/bench
+	$(BIN)/python -m benchmarks.build
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 14) or sys.exit("slicecast needs Python 3.14 or later. Name it: make PYTHON=/path/to/python3.14")'
+	$(PYTHON) -m venv .venv
+
+.venv/product: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+.venv/dev .venv/bench: .venv/%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[$*]'
+	@touch $@

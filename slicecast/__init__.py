@@ -1,0 +1,37 @@
+"""Forecast the load of scheduled jobs, slice by slice.
+
+build = slicecast.load("slicecast.toml").build("daily")
+build.slices
+build.runs(where={"host": "db*"})
+build.report("daily.pdf")
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from slicecast.model import VERSION
+from slicecast.model.errors import InputError, Problem, SlicecastError
+
+if TYPE_CHECKING:
+    from slicecast.api.build import Build
+    from slicecast.api.project import Project, load, preview
+    from slicecast.api.scaffold import demo, init
+
+__version__ = VERSION
+__all__ = ["Build", "InputError", "Problem", "Project", "SlicecastError", "demo", "init", "load", "preview"]
+
+# Imported on first use, so that `slicecast --help` does not wait for the array libraries.
+_MODULES = {
+    "Build": "build",
+    "Project": "project",
+    "load": "project",
+    "preview": "project",
+    "demo": "scaffold",
+    "init": "scaffold",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'slicecast' has no attribute {name!r}")
+    return getattr(import_module(f"slicecast.api.{_MODULES[name]}"), name)

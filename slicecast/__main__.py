@@ -1,0 +1,3 @@
+from slicecast.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Turns runs into slices, members and findings."""

@@ -1,0 +1,115 @@
+"""What is valid in a project but probably not what its owner meant."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from slicecast.analysis.upcoming import next_runs, shortest_gaps
+from slicecast.model.arrays import Flags, Ints, distinct
+from slicecast.model.clock import Clock
+from slicecast.model.durations import DAY, HOUR, MINUTE, format_seconds
+from slicecast.model.errors import Problem
+from slicecast.model.jobs import LATEST, NOT_FORECAST, JobTable
+from slicecast.model.limits import MAX_YEARS
+from slicecast.model.timetable import Effect
+from slicecast.schedules import cron
+from slicecast.schedules.dialects import members
+from slicecast.schedules.engine import Expansion, Schedules
+from slicecast.schedules.kinds import Pattern, Schedule
+
+EFFECT_WORDS = {Effect.SKIPPED: "skips", Effect.MOVED: "moves", Effect.TWICE: "repeats"}
+
+
+class Finding(NamedTuple):
+    severity: str  # error, warning or note
+    kind: str
+    problem: Problem
+
+
+def check_jobs(jobs: JobTable, schedules: Schedules, now: int) -> Iterator[Finding]:
+    def each(severity: str, kind: str, rows: Flags, message: Callable[[int], str]) -> Iterator[Finding]:
+        for row in np.flatnonzero(rows).tolist():
+            yield Finding(severity, kind, jobs.keys.problem(row, message(row)))
+
+    live, schedule = jobs.forecastable, jobs.keys["schedule"]
+    idle = live & (next_runs(jobs, schedules, now) == LATEST)
+    yield from each("warning", "never-fires", idle, lambda row: _why_idle(jobs, row, now))
+    yield from each(
+        "warning",
+        "reversed-range",
+        live & ~idle & schedule.test(_reversed),
+        lambda row: _reversed_advice(schedule[row]),
+    )
+
+    gaps = shortest_gaps(Expansion(jobs, schedules, now, now + 70 * DAY).timetable())
+    yield from each(
+        "warning",
+        "overlaps-itself",
+        (jobs.duration > gaps) & (gaps > 0) & ~idle,
+        lambda row: (
+            f"takes {format_seconds(int(jobs.duration[row]))}{' (assumed)' * bool(jobs.assumed_duration[row])}, "
+            f"but is due again after {format_seconds(int(gaps[row]))}, so it overlaps itself."
+        ),
+    )
+
+    clock, clocks = jobs.keys.clocks()
+    yield from each(
+        "warning",
+        "before-day-start",
+        live & _before_day_start(schedules, clock, clocks),
+        lambda row: (
+            f"fires before the New Day at {jobs.keys['day_start'][row]}, so those runs belong to the day before "
+            "the weekday that its schedule names."
+        ),
+    )
+
+    hits = Expansion(jobs, schedules, now, now + 366 * DAY).hits(now)
+    for row, at, effect in zip(hits.job.tolist(), hits.at.tolist(), hits.effect.tolist(), strict=True):
+        local = clocks[clock[row]].local(at)
+        message = f"the clock change of {local:%Y-%m-%d} in {local.tzinfo} {EFFECT_WORDS[effect]} a run."
+        yield Finding("warning", "clock-change", jobs.keys.problem(row, message))
+    yield from each(
+        "note", "not-forecast", ~live, lambda row: f"not forecast: {jobs.keys[NOT_FORECAST][row]}."
+    )
+
+
+def _why_idle(jobs: JobTable, row: int, now: int) -> str:
+    keys = jobs.keys
+    if jobs.at[row] < now:
+        return f"will not fire again: its time, {keys['at'][row]}, has passed."
+    if jobs.active_until[row] <= now:
+        return f"will not fire again: it was active until {keys['active_until'][row]}."
+    if _reversed(keys["schedule"][row]):
+        return f"never fires: {_reversed_advice(keys['schedule'][row])}"
+    period = " within its active period" * bool(keys["active_from"][row] or keys["active_until"][row])
+    return f"never fires: {keys['schedule'][row] or keys['at'][row]!r} gives no run{period} in the next {MAX_YEARS} years."
+
+
+def _reversed(schedule: str) -> list[str]:
+    return (
+        [item for member in members(schedule) for item in cron.reversed_ranges(member)]
+        if "-" in schedule
+        else []
+    )
+
+
+def _reversed_advice(schedule: str) -> str:
+    return f"the range {_reversed(schedule)[0]!r} runs backwards, so cron matches nothing in it. Split it in two."
+
+
+def _before_day_start(schedules: Schedules, clock: Ints, clocks: list[Clock]) -> Flags:
+    def is_early(member: Schedule, day_start: int) -> bool:
+        if not isinstance(member, Pattern) or len(member.days.week_days.days) == 7 or not all(member.times):
+            return False
+        return member.times.hours[0] * HOUR + member.times.minutes[0] * MINUTE < day_start
+
+    codes, rows = distinct(schedules.codes, clock)
+    early = [
+        any(
+            is_early(member, clocks[clock[row]].day_start)
+            for member in schedules.parsed[schedules.codes[row]]
+        )
+        for row in rows
+    ]
+    return np.array(early, np.bool_)[codes]

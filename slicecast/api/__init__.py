@@ -1,0 +1,1 @@
+"""The project file, and the Project and Build that join the other layers."""

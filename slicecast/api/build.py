@@ -1,0 +1,181 @@
+"""One result of a forecast."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from slicecast.analysis.load import measure_groups
+from slicecast.api.frame import When, covered_frame
+from slicecast.model.arrays import distinct
+from slicecast.model.errors import Problem, SlicecastError
+from slicecast.model.jobs import Where
+from slicecast.model.limits import MAX_ROWS
+from slicecast.model.progress import Notify
+from slicecast.model.result import Heading, Plan, Slices
+from slicecast.model.settings import as_text
+from slicecast.model.wording import quote
+from slicecast.report.dates import Dates
+from slicecast.report.files import write_whole
+from slicecast.report.outlook import Outlook
+from slicecast.simulation.runs import Runs
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from slicecast.report.page import Page
+
+type WhereLike = Mapping[str, str | bool | Iterable[str]]
+
+REPORT_FORMATS = ("html", "pdf")
+_ROWS_AT_ONCE = 100_000
+
+
+def globs(where: WhereLike | None) -> Where:
+    lists = {key: [value] if isinstance(value, str | int) else value for key, value in (where or {}).items()}
+    return {key: list(map(as_text, values)) for key, values in lists.items()}
+
+
+class Build:
+    def __init__(
+        self, heading: Heading, slices: Slices, open_plan: Callable[[], Plan], reports: Path, notify: Notify
+    ) -> None:
+        self._heading, self._slices, self._open_plan = heading, slices, open_plan
+        self._reports, self._notify = reports, notify
+        self._pages: dict[tuple[str, str], Page] = {}
+        clock = heading.window.clock
+        self.name, self.id = heading.name, heading.id
+        self.start, self.end = clock.local(heading.window.start), clock.local(heading.window.end)
+        self.built_at = clock.local(heading.built_at)
+
+    def __repr__(self) -> str:
+        return f"<Build {self.id} of {self.name!r}, {self.start.isoformat()} to {self.end.isoformat()}>"
+
+    @cached_property
+    def _plan(self) -> Plan:
+        return self._open_plan()
+
+    @cached_property
+    def _runs(self) -> Runs:
+        return Runs.of(self._plan.timetable, self._plan.jobs.duration, self._plan.forecast_jobs)
+
+    @cached_property
+    def outlook(self) -> Outlook:
+        """What the reports are made from."""
+        return self._outlook(self._heading.forecast.date_format)
+
+    @property
+    def verdict(self) -> str:
+        return self.outlook.verdict.sentence
+
+    @property
+    def ok(self) -> bool:
+        """No limit is passed, and every job could be read."""
+        return self.outlook.verdict.status in ("clear", "unjudged")
+
+    @property
+    def unreadable(self) -> list[Problem]:
+        """What was left out because it could not be read."""
+        return self._plan.remarks.unreadable
+
+    @property
+    def slices(self) -> pd.DataFrame:
+        from slicecast.api import tables
+
+        return tables.slices(self._slices)
+
+    def slices_by(self, key: str) -> pd.DataFrame:
+        """A row for each slice and each value of a job key or label. Each group's peak is its own."""
+        from slicecast.api import tables
+
+        texts, jobs = self._plan.jobs.keys.lookup(key), self._plan.forecast_jobs
+        codes, rows = distinct(texts.ranks()[jobs])
+        if (size := len(rows) * len(self._slices)) > MAX_ROWS:
+            raise SlicecastError(
+                f"Splitting by {key} gives {size:,} rows; the limit is {MAX_ROWS:,}. Use a key with fewer values, "
+                "or a build with fewer slices."
+            )
+        group = np.zeros(len(texts), np.int64)
+        group[jobs] = codes
+        load = measure_groups(self._runs, self._slices.cuts, group, len(rows))
+        return tables.slices_by(self._slices, key, texts.cells(jobs[rows]), load)
+
+    def runs(
+        self, start: When = None, end: When = None, *, where: WhereLike | None = None, running: bool = False
+    ) -> pd.DataFrame:
+        """The runs that start in [start, end), by start and then job. `running` adds those under way at `start`."""
+        import pandas as pd
+
+        runs, lo, hi = self._selected(where), *covered_frame(self._heading, start, end, self._notify)
+        if (size := runs.touching(lo, hi)) > MAX_ROWS:
+            raise SlicecastError(
+                f"{size:,} runs are more than the limit of {MAX_ROWS:,} for one table. Narrow them with start, end "
+                "or where, or take them in pieces from iter_runs."
+            )
+        return pd.concat(self._run_tables(runs, lo, hi, running=running), ignore_index=True)
+
+    def iter_runs(
+        self, start: When = None, end: When = None, *, where: WhereLike | None = None, running: bool = False
+    ) -> Iterator[pd.DataFrame]:
+        """As `runs`, in pieces, so that any number of them fits in memory."""
+        return self._run_tables(
+            self._selected(where), *covered_frame(self._heading, start, end, self._notify), running=running
+        )
+
+    def report(
+        self,
+        path: str | PathLike[str] | None = None,
+        *,
+        format: str | None = None,
+        chart: str | None = None,
+        date_format: str | None = None,
+    ) -> Path:
+        """Writes a report, by default as HTML in the project's reports folder, and gives its path."""
+        kind = (format or (Path(path).suffix[1:] if path else "html")).lower()
+        if kind not in REPORT_FORMATS:
+            endings = ", ".join(f".{ending}" for ending in REPORT_FORMATS)
+            raise SlicecastError(
+                f"{quote(format or path)} names no report format. End the file's name in one of {endings}."
+            )
+        target = Path(path) if path else self._reports / f"{re.sub(r'[^\w -]', '_', self.name)}.{kind}"
+        page = self._page(chart, date_format)
+        if kind == "pdf":
+            from slicecast.report.pdf import pdf
+
+            write_whole(target, pdf(page))
+        else:
+            write_whole(target, page.html().encode())
+        return target
+
+    def _page(self, chart: str | None = None, date_format: str | None = None) -> Page:
+        from slicecast.report.page import Page
+
+        settings = self._heading.forecast.changed({"chart": chart, "date_format": date_format})
+        if (key := (settings.chart, settings.date_format)) not in self._pages:
+            self._pages[key] = Page(self._outlook(settings.date_format), settings.chart)
+        return self._pages[key]
+
+    def _outlook(self, date_format: str) -> Outlook:
+        dates = Dates(self._heading.window, date_format, self._heading.forecast.locale)
+        return Outlook(self._heading, self._slices, self._plan, self._runs, dates)
+
+    def _selected(self, where: WhereLike | None) -> Runs:
+        if not where:
+            return self._runs
+        jobs = self._plan.forecast_jobs
+        jobs = jobs[self._plan.jobs.keys.matching(globs(where))[jobs]]
+        if not len(jobs):
+            self._notify("No job that this build forecasts matches the filter.")
+        return Runs.of(self._plan.timetable, self._plan.jobs.duration, jobs)
+
+    def _run_tables(self, runs: Runs, start: int, end: int, *, running: bool) -> Iterator[pd.DataFrame]:
+        from slicecast.api import tables
+
+        table = tables.RunTable(self._plan.jobs, self._heading.window.clock.zone)
+        if running:
+            yield table.of(runs.begun_before(start))
+        yield from map(table.of, runs.in_pieces(start, end, _ROWS_AT_ONCE))

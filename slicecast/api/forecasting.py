@@ -1,0 +1,98 @@
+"""From a forecast's settings and the jobs to a result: the one path through the layers."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from slicecast.analysis.load import measure
+from slicecast.api.project_file import ProjectFile
+from slicecast.model import VERSION
+from slicecast.model.arrays import Flags
+from slicecast.model.errors import BadValueError, InputError, Problem, SlicecastError
+from slicecast.model.forecast import Forecast
+from slicecast.model.jobs import NOT_FORECAST
+from slicecast.model.limits import MAX_RUNS
+from slicecast.model.progress import Progress
+from slicecast.model.result import Heading, Plan, Slices
+from slicecast.model.window import Window
+from slicecast.model.wording import count
+from slicecast.schedules.engine import Expansion
+from slicecast.simulation.runs import Runs
+from slicecast.sources.estate import Estate
+
+
+class Request(NamedTuple):
+    name: str
+    settings: Forecast
+    window: Window
+    shown: Flags
+
+
+def resolve(
+    file: ProjectFile, wanted: Mapping[str, Forecast], estate: Estate, now: int, *, keep_going: bool = False
+) -> tuple[list[Request], list[Problem]]:
+    """The forecasts that can be made, and what stops the others."""
+    requests, faults = [], []
+    # While a file cannot be read, its jobs and labels are not known, so nothing can be said to lack them.
+    all_read = not estate.faults and (keep_going or not estate.unreadable)
+    if all_read and not estate.jobs.forecastable.any():
+        faults += [
+            file.problem((), _nothing_to_forecast(estate)),
+            *estate.remarks.unreadable,
+            *estate.unreadable,
+        ]
+    for name, settings in wanted.items():
+        try:
+            window = settings.window(file.clock(settings), now)
+            if all_read and estate.jobs.forecastable.any():
+                if settings.group_by:
+                    estate.jobs.keys.lookup(settings.group_by)
+                requests.append(Request(name, settings, window, settings.shows(estate.jobs)))
+        except BadValueError as error:
+            faults.append(file.problem(("forecasts", name), f"forecast {name}: {error}"))
+    return requests, faults
+
+
+def _nothing_to_forecast(estate: Estate) -> str:
+    reasons = Counter(estate.jobs.keys[NOT_FORECAST].cells().tolist())
+    if not reasons:
+        return (
+            "There is no job to forecast. Give a source that lists some, or add [[jobs]] to the project file."
+        )
+    return (
+        "No job can be forecast: "
+        + "; ".join(f"{count(n, 'job')} ({why})" for why, n in reasons.items())
+        + "."
+    )
+
+
+def readable(estate: Estate, *, keep_going: bool) -> Estate:
+    """Raises every problem at once, unless all are of jobs that the user has chosen to do without."""
+    if estate.faults or (estate.unreadable and not keep_going):
+        advice = "" if estate.faults else "Mend what is listed, or pass --keep-going to leave it out."
+        raise InputError([*estate.faults, *estate.unreadable], advice)
+    left_out = sorted([*estate.remarks.unreadable, *estate.unreadable])
+    return replace(estate, remarks=estate.remarks._replace(unreadable=left_out), unreadable=[])
+
+
+def forecast(
+    request: Request, estate: Estate, now: int, inputs: str, progress: Progress
+) -> tuple[Heading, Slices, Plan]:
+    jobs, window = estate.jobs, request.window
+    progress("Expanding schedules", 0)
+    # A run that began up to its duration before the window is still under way in it.
+    expansion = Expansion(jobs, estate.schedules, window.start - jobs.duration, window.end)
+    plan = Plan(jobs, request.shown, expansion.timetable(), expansion.hits(window.start), estate.remarks)
+    del expansion
+    runs = Runs.of(plan.timetable, jobs.duration, plan.forecast_jobs)
+    if runs.starts.sizes.sum() > MAX_RUNS and (total := runs.touching(window.start, window.end)) > MAX_RUNS:
+        raise SlicecastError(
+            f"The forecast {request.name!r} has {total:,} runs; the limit is {MAX_RUNS:,}. "
+            "Shorten the window, or narrow it with `where` or `exclude`."
+        )
+    slices = Slices(window, window.bounds, measure(runs, window.cuts, progress))
+    heading = Heading(
+        request.name, request.settings, window, now, VERSION, inputs, len(estate.remarks.unreadable)
+    )
+    return heading, slices, plan

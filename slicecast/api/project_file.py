@@ -1,0 +1,147 @@
+"""The project file."""
+
+import hashlib
+import json
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from slicecast.model.clock import Clock
+from slicecast.model.durations import parse_seconds
+from slicecast.model.errors import BadValueError, InputError, Problem, SlicecastError
+from slicecast.model.forecast import Forecast
+from slicecast.model.moments import parse_clock_time
+from slicecast.model.progress import Progress, silent
+from slicecast.model.settings import KeyPath, Section, Text, ZoneName, checked
+from slicecast.model.zones import parse_zone
+from slicecast.sources.estate import Estate, read_estate
+from slicecast.sources.files import Gathered, gather, read_text
+from slicecast.sources.settings import Override, Source
+from slicecast.sources.sheet import SourceFile
+from slicecast.sources.toml import Document, read_jobs
+
+
+class Settings(Section):
+    timezone: ZoneName | None = None
+    day_start: Annotated[str, checked(parse_clock_time)] = "00:00"
+    default_duration: Annotated[str, checked(parse_seconds)] = "1m"
+    store: Text = "slicecast.db"
+    reports: Text = "reports"
+    sources: list[Source] = Field(default_factory=list)
+    overrides: list[Override] = Field(default_factory=list)
+    jobs: Any = None  # read with the sources, so that one bad job does not hide the stored builds
+    forecasts: dict[str, Forecast] = Field(default_factory=dict)
+
+
+def machine_zone() -> str:
+    import tzlocal
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return parse_zone(tzlocal.get_localzone_name() or "UTC").key
+    except BadValueError, KeyError, ValueError:
+        raise SlicecastError(
+            'This machine\'s time zone has no IANA name. Set timezone = "Europe/Paris", or the like, in the '
+            "project file, or pass --timezone."
+        ) from None
+
+
+@dataclass(frozen=True)
+class ProjectFile:
+    settings: Settings
+    folder: Path
+    document: Document
+
+    @classmethod
+    def read(cls, path: Path) -> ProjectFile:
+        if not path.exists():
+            raise SlicecastError(
+                f"There is no project file {path}. Name one with --config, write one with `slicecast init FILE...`, "
+                "or do without: `slicecast preview FILE...`."
+            )
+        document = Document(str(path), read_text(path, str(path)))
+        folder = path.absolute().parent
+        try:
+            return cls(Settings.read(document.data, document.place), folder, document)
+        except InputError as error:
+            sound = cls(_sound_part(document.data), folder, document)
+            estate = sound.estate(sound.gather())
+            places = {problem.place for problem in error.problems}
+            later = [p for p in (*estate.faults, *estate.unreadable) if p.place not in places]
+            raise InputError([*error.problems, *later]) from None
+
+    @cached_property
+    def timezone(self) -> str:
+        return self.settings.timezone or machine_zone()
+
+    def clock(self, forecast: Forecast) -> Clock:
+        return Clock(
+            parse_zone(forecast.timezone or self.timezone), parse_clock_time(self.settings.day_start)
+        )
+
+    def path(self, relative: str) -> Path:
+        return self.folder / Path(relative).expanduser()
+
+    def problem(self, path: KeyPath, message: str = "") -> Problem:
+        return Problem(*self.document.place(path), message)
+
+    def gather(self) -> Gathered:
+        sources = enumerate(self.settings.sources)
+        return gather(
+            [(source, self.problem(("sources", n, "path"))) for n, source in sources if source], self.folder
+        )
+
+    def estate(self, gathered: Gathered, progress: Progress = silent) -> Estate:
+        inline = SourceFile(Path(self.document.name).name, "", "toml", Source(path=""))
+        overrides = enumerate(self.settings.overrides)
+        return read_estate(
+            gathered,
+            (inline, read_jobs(self.document)),
+            {"timezone": self.timezone, "day_start": self.settings.day_start},
+            parse_seconds(self.settings.default_duration),
+            [(override, self.problem(("overrides", n, "where"))) for n, override in overrides if override],
+            progress,
+        )
+
+    def digest(self, name: str, sources_digest: str) -> str:
+        """Changes when anything does that a build of this forecast depends on."""
+        data = self.document.data
+        shared = {
+            key: data.get(key) for key in ("day_start", "default_duration", "sources", "overrides", "jobs")
+        }
+        own = {
+            key: value
+            for key, value in data.get("forecasts", {}).get(name, {}).items()
+            if not key.startswith("email_")
+        }
+        text = json.dumps([shared, own, self.timezone, sources_digest], default=str, sort_keys=True)
+        return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _sound_part(data: dict[str, Any]) -> Settings:
+    """The settings that have no mistake, so that the sources can be checked in the same go.
+
+    A faulty source or override becomes None, which keeps the others in their places.
+    """
+
+    def sound(section: type[Section], given: object) -> Section | None:
+        try:
+            return section.read(given)
+        except InputError:
+            return None
+
+    values = {
+        key: data[key]
+        for key in ("timezone", "day_start", "default_duration")
+        if key in data and sound(Settings, {key: data[key]})
+    }
+    lists = {
+        key: [sound(section, item) for item in data[key]]
+        for key, section in (("sources", Source), ("overrides", Override))
+        if isinstance(data.get(key), list)
+    }
+    return Settings.read(values).model_copy(update=lists)

@@ -1,0 +1,177 @@
+"""Results as pandas tables. Their column names are a contract with users' scripts."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from slicecast.analysis.checks import Finding
+from slicecast.analysis.upcoming import next_runs
+from slicecast.model.arrays import Ints
+from slicecast.model.jobs import LATEST, NOT_FORECAST, JobTable, Keys
+from slicecast.model.keys import BOOLEAN_KEYS, JOB_KEYS, LABEL
+from slicecast.model.result import Heading, Load, Slices
+from slicecast.model.texts import Texts
+from slicecast.schedules.engine import Schedules
+from slicecast.schedules.words import describe
+from slicecast.simulation.runs import RunList
+
+_RUN_ATTRIBUTES = ("application", "host", "target_host", "server", "folder", "owner", "source")
+
+
+def _times(instants: Ints, zone: ZoneInfo) -> pd.DatetimeIndex:
+    values = np.where(instants == LATEST, np.datetime64("NaT", "s"), instants.astype("datetime64[s]"))
+    return pd.DatetimeIndex(values, tz="UTC").tz_convert(zone)
+
+
+def _text_array(texts: Texts) -> pd.api.extensions.ExtensionArray:
+    """The distinct values, with the missing value for 'not given'."""
+    return pd.array([value or None for value in texts.values], dtype="str")
+
+
+def _label_fields(keys: Keys, taken: Collection[str]) -> dict[str, str]:
+    """A label goes by its own name, unless a field has that name."""
+    bare = {label: label.removeprefix(LABEL) for label in keys.labels}
+    return {label if name in taken or name in JOB_KEYS else name: label for label, name in bare.items()}
+
+
+def slices(found: Slices) -> pd.DataFrame:
+    return pd.DataFrame(_slice_columns(found, np.arange(len(found)), found.load))
+
+
+def slices_by(found: Slices, key: str, groups: NDArray[np.object_], load: Load) -> pd.DataFrame:
+    rows = np.repeat(np.arange(len(found)), len(groups))
+    table = pd.DataFrame(_slice_columns(found, rows, Load(*(figure.T.ravel() for figure in load))))
+    values = _text_array(Texts(rows, groups.tolist())).take(np.tile(np.arange(len(groups)), len(found)))
+    table.insert(3, LABEL + key if key in table else key, values)
+    return table
+
+
+def _slice_columns(found: Slices, rows: Ints, load: Load) -> dict[str, object]:
+    zone = found.window.clock.zone
+    return {
+        "start": _times(found.bounds[rows], zone),
+        "end": _times(found.bounds[rows + 1], zone),
+        "partial": found.partial[rows],
+        "starts": load.starts,
+        "peak_running": load.peak_running,
+        "busy_seconds": load.busy_seconds,
+        "peak_at": _times(np.where(load.peak_running > 0, load.peak_at, LATEST), zone),
+    }
+
+
+class RunTable:
+    """Makes tables of the runs of one set of jobs."""
+
+    def __init__(self, jobs: JobTable, zone: ZoneInfo) -> None:
+        keys = self._keys = jobs.keys
+        self._zone = zone
+        self._clock, self._clocks = keys.clocks()
+        own = ("job", "order_date", "due", "start", "end", "status", "wait_seconds", "source")
+        self._attributes = {key: key for key in _RUN_ATTRIBUTES} | _label_fields(keys, own)
+        self._values = {column: _text_array(keys[column]) for column in ("name", *self._attributes.values())}
+        self._rank, self._system = jobs.names.ranks(), jobs.flag("system")
+
+    def of(self, runs: RunList) -> pd.DataFrame:
+        order = np.lexsort((self._rank[runs.job], runs.start))
+        job, start, end = (column[order] for column in runs)
+        order_dates, clock = np.empty(len(job), "datetime64[D]"), self._clock[job]
+        for code in np.unique(clock):
+            order_dates[clock == code] = self._clocks[code].order_dates(start[clock == code])
+        days, day = np.unique(order_dates, return_inverse=True)
+        starts = _times(start, self._zone)
+        return pd.DataFrame(
+            {
+                "job": self._column("name", job),
+                "order_date": days.astype(object)[day],
+                # No job waits for another, so each run starts when it is due and ends OK.
+                "due": starts,
+                "start": starts,
+                "end": _times(end, self._zone),
+                "status": pd.array(["ok"], dtype="str").repeat(len(job)),
+                "wait_seconds": np.zeros_like(job),
+                **{field: self._column(column, job) for field, column in self._attributes.items()},
+                "system": self._system[job],
+            }
+        )
+
+    def _column(self, column: str, job: Ints) -> pd.api.extensions.ExtensionArray:
+        return self._values[column].take(self._keys[column].codes[job])
+
+
+def jobs(table: JobTable, schedules: Schedules, now: int, zone: ZoneInfo) -> pd.DataFrame:
+    keys = table.keys
+
+    def text(texts: Texts) -> pd.api.extensions.ExtensionArray:
+        return _text_array(texts).take(texts.codes)
+
+    used = np.unique_inverse(schedules.codes)
+    words = [describe(schedules.parsed[code]) or "once" for code in used.values.tolist()]
+    columns: dict[str, object] = {
+        **{key: table.flag(key) if key in BOOLEAN_KEYS else text(keys[key]) for key in JOB_KEYS},
+        "in_words": text(Texts(used.inverse_indices, words)),
+        "next_run": _times(next_runs(table, schedules, now), zone),
+        "duration_seconds": table.duration,
+        "assumed_duration": table.assumed_duration,
+        "assumed_start": schedules.assumed_starts(table),
+        "not_forecast": text(keys[NOT_FORECAST]),
+        "source": text(keys["source"]),
+        "file": text(keys["source"]),
+        "line": keys.line,
+    }
+    return pd.DataFrame(
+        columns | {field: text(keys[label]) for field, label in _label_fields(keys, columns).items()}
+    )
+
+
+def findings(found: Sequence[Finding]) -> pd.DataFrame:
+    rows = [(severity, kind, p.file, p.line, p.job or None, p.message) for severity, kind, p in found]
+    return pd.DataFrame(rows, columns=["severity", "kind", "file", "line", "job", "message"])
+
+
+type _Count = Callable[[Heading], int]
+type _Test = Callable[[Heading], bool]
+
+
+def forecasts(
+    descriptions: Mapping[str, str], latest: Mapping[str, Heading], count: _Count, is_stale: _Test
+) -> pd.DataFrame:
+    never = {"last_built": None, "start": None, "end": None, "slices": 0, "stale": False}
+    rows = [
+        {
+            "name": name,
+            "description": text,
+            **(_built(latest[name], count, is_stale) if name in latest else never),
+        }
+        for name, text in descriptions.items()
+    ]
+    return pd.DataFrame(rows, columns=["name", "description", *never])
+
+
+def builds(headings: Sequence[Heading], count: _Count, is_stale: _Test) -> pd.DataFrame:
+    rows = [
+        {
+            "id": each.id,
+            "slice": each.window.slice,
+            "purged": each.purged_at is not None,
+            **_built(each, count, is_stale),
+        }
+        for each in headings
+    ]
+    table = pd.DataFrame(
+        rows, columns=["id", "last_built", "start", "end", "slice", "slices", "stale", "purged"]
+    )
+    return table.rename(columns={"last_built": "built"})
+
+
+def _built(heading: Heading, count: _Count, is_stale: _Test) -> dict[str, object]:
+    local = heading.window.clock.local
+    return {
+        "last_built": local(heading.built_at),
+        "start": local(heading.window.start),
+        "end": local(heading.window.end),
+        "slices": count(heading),
+        "stale": is_stale(heading),
+    }

@@ -1,0 +1,3 @@
+"""Plain data, and the values that users type. Imports from no other layer."""
+
+VERSION = "0.1.0"

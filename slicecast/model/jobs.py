@@ -1,0 +1,118 @@
+"""The job table: every job of a project, as columns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+
+from slicecast.model.arrays import Flags, Ints, distinct
+from slicecast.model.clock import Clock
+from slicecast.model.errors import BadValueError, Problem
+from slicecast.model.keys import BOOLEAN_KEYS, JOB_KEYS, LABEL, column_of, parse_boolean
+from slicecast.model.moments import parse_clock_time
+from slicecast.model.texts import Texts, matcher
+from slicecast.model.wording import quote, suggest
+from slicecast.model.zones import parse_zone
+
+type Where = Mapping[str, Sequence[str]]
+
+# Stand for an instant that is not given. They leave room for arithmetic.
+EARLIEST, LATEST = -(1 << 40), 1 << 40
+
+# Columns beside the job keys: the name before it was made unique, and why a job has no forecast.
+PROGRAM, NOT_FORECAST = "program", "not_forecast"
+
+
+@dataclass(frozen=True)
+class Keys:
+    """The keys and labels of some jobs, as text. A key that no job has may be absent."""
+
+    columns: dict[str, Texts]
+    line: Ints
+
+    def __len__(self) -> int:
+        return len(self.line)
+
+    def __getitem__(self, column: str) -> Texts:
+        return self.columns[column] if column in self.columns else Texts.filled("", len(self))
+
+    @property
+    def labels(self) -> list[str]:
+        return [column for column in self.columns if column.startswith(LABEL)]
+
+    def take(self, rows: Ints | Flags) -> Keys:
+        return Keys({name: texts.take(rows) for name, texts in self.columns.items()}, self.line[rows])
+
+    def lookup(self, key: str) -> Texts:
+        """The column that a user means by a job key or label."""
+        column = column_of(key)
+        if column.startswith(LABEL) and column not in self.columns:
+            known = [*(label.removeprefix(LABEL) for label in self.labels), "source", *JOB_KEYS]
+            raise BadValueError(f"No job has the key or label {quote(key)}. {suggest(key, known)}")
+        return self[column]
+
+    def matching(self, where: Where) -> Flags:
+        """All keys must match; any glob of a key may."""
+        found = np.ones(len(self), np.bool_)
+        for key, globs in where.items():
+            if key in BOOLEAN_KEYS:
+                globs = [str(parse_boolean(glob)).lower() for glob in globs]
+            matches = self.lookup(key).test(matcher(globs))
+            if key == "name":
+                matches |= self[PROGRAM].test(matcher(globs)) & self[PROGRAM].given()
+            found &= matches
+        return found
+
+    def problem(self, row: int | np.integer, message: str) -> Problem:
+        return Problem(self["source"][row], int(self.line[row]), message, self["name"][row])
+
+    def clocks(self) -> tuple[Ints, list[Clock]]:
+        """The distinct clocks, after the number of each job's."""
+        zone, day_start = self["timezone"], self["day_start"]
+        codes, rows = distinct(zone.codes, day_start.codes)
+        return codes, [Clock(parse_zone(zone[row]), parse_clock_time(day_start[row])) for row in rows]
+
+
+@dataclass(frozen=True)
+class JobTable:
+    """Valid jobs: their keys as text, and as numbers those that decide when and how long they run."""
+
+    keys: Keys
+    duration: Ints
+    at: Ints  # LATEST for a recurring job
+    anchor: Ints  # LATEST if not given
+    active_from: Ints
+    active_until: Ints
+    delay: Ints
+    jitter: Ints
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @property
+    def names(self) -> Texts:
+        return self.keys["name"]
+
+    @property
+    def one_time(self) -> Flags:
+        return self.at != LATEST
+
+    @property
+    def forecastable(self) -> Flags:
+        return ~self.keys[NOT_FORECAST].given()
+
+    @property
+    def assumed_duration(self) -> Flags:
+        return ~self.keys["duration"].given()
+
+    def flag(self, key: str) -> Flags:
+        return self.keys[key].test("true".__eq__)
+
+    def numbers(self) -> dict[str, Ints]:
+        return {field.name: getattr(self, field.name) for field in fields(self) if field.name != "keys"}
+
+    def take(self, rows: Ints | Flags) -> Self:
+        return type(self)(
+            self.keys.take(rows), **{name: column[rows] for name, column in self.numbers().items()}
+        )

@@ -1,0 +1,86 @@
+"""What a build consists of."""
+
+import shlex
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from slicecast.model.arrays import Flags, Ints
+from slicecast.model.errors import Problem
+from slicecast.model.forecast import Forecast
+from slicecast.model.jobs import JobTable
+from slicecast.model.timetable import Hits, Timetable
+from slicecast.model.window import Window
+
+
+class Load(NamedTuple):
+    """One value for each slice."""
+
+    starts: Ints
+    peak_running: Ints
+    peak_at: Ints  # the first instant at which the peak is reached
+    busy_seconds: Ints
+
+    def figure(self, name: str) -> Ints:
+        return self[self._fields.index(name)]
+
+
+@dataclass(frozen=True)
+class Slices:
+    window: Window
+    bounds: Ints  # where each slice starts, and where the last ends
+    load: Load
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    @property
+    def cuts(self) -> Ints:
+        return self.window.cut(self.bounds)
+
+    @property
+    def partial(self) -> Flags:
+        return np.diff(self.bounds) != np.diff(self.cuts)
+
+
+class Remarks(NamedTuple):
+    """What reading the sources has to tell, beside the jobs."""
+
+    unreadable: list[Problem]  # left out, since errors were to be skipped
+    passed_over: list[Problem]  # files in a folder that hold no jobs
+    warnings: list[Problem]
+
+
+@dataclass(frozen=True)
+class Heading:
+    """What is known of a build without opening it."""
+
+    name: str
+    forecast: Forecast
+    window: Window
+    built_at: int
+    version: str
+    inputs: str  # a digest of all that the build was made from
+    unreadable: int
+    id: int | None = None  # None until it is stored
+    purged_at: int | None = None
+
+    def command(self, verb: str) -> str:
+        return f"slicecast {verb} {shlex.quote(self.name)}"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The jobs and their due times, from which the members of any slice follow."""
+
+    jobs: JobTable
+    shown: Flags
+    timetable: Timetable
+    hits: Hits
+    remarks: Remarks
+
+    @property
+    def forecast_jobs(self) -> Ints:
+        """The rows of the jobs whose runs the build counts."""
+        return np.flatnonzero(self.shown & self.jobs.forecastable)

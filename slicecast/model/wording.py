@@ -1,0 +1,33 @@
+"""How users' values and numbers stand in a message."""
+
+import difflib
+import re
+from collections.abc import Iterable
+
+from slicecast.model.secrets import redact
+
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """On one line, and with no character that steers a terminal or reorders the text around it."""
+    return _UNPRINTABLE.sub(lambda found: " " if found[0].isspace() else "\ufffd", text)
+
+
+def quote(value: object) -> str:
+    """A user's value, short and on one line."""
+    text = redact(str(value))
+    return repr(text if len(text) <= 80 else text[:77] + "...")
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word, or else all of them."""
+    words = list(known)
+    if nearest := difflib.get_close_matches(word.lower(), words, n=1):
+        return f"Did you mean {quote(nearest[0])}?"
+    return f"Use one of: {', '.join(words[:40])}." if words else ""
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    """'1 job', '1,200 jobs'."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

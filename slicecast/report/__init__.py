@@ -1,0 +1,1 @@
+"""Turns a build into a verdict, charts, HTML and PDF."""

@@ -1,0 +1,99 @@
+"""What a forecast assumed or left out."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from slicecast.analysis.checks import EFFECT_WORDS
+from slicecast.analysis.upcoming import shortest_gaps
+from slicecast.model.arrays import Flags, Ints, distinct
+from slicecast.model.durations import format_seconds
+from slicecast.model.errors import Problem
+from slicecast.model.jobs import NOT_FORECAST
+from slicecast.model.timetable import Effect
+from slicecast.model.wording import count
+from slicecast.model.zones import eras
+from slicecast.report.outlook import Outlook
+
+_MOST_NAMED = 5
+_MOST_CHANGES = 6
+
+
+class Note(NamedTuple):
+    text: str
+    examples: Sequence[str] = ()
+    others: int = 0
+    command: str = ""  # lists the others
+    urgent: bool = False
+
+
+def assumptions(outlook: Outlook) -> Iterator[Note]:
+    """What makes the figures less than certain, worst first."""
+    plan, jobs = outlook.plan, outlook.plan.jobs
+    counted = plan.shown & jobs.forecastable
+    if unreadable := plan.remarks.unreadable:
+        yield _of_problems(
+            f"Left out: {count(len(unreadable), 'entry', 'entries')} that could not be read.", unreadable
+        )._replace(urgent=True)
+    if (assumed := counted & jobs.assumed_duration).any():
+        length = format_seconds(int(jobs.duration[assumed][0]))
+        yield _of_jobs(
+            outlook, assumed, f"Assumed duration of {length} for {{}}: give them a duration for true peaks."
+        )
+    if (assumed := counted & plan.timetable.assumed).any():
+        text = "Assumed start time for {}: an interval with no anchor, or a random delay, is placed by the job's name."
+        yield _of_jobs(outlook, assumed, text)
+    guarded = counted & jobs.keys["overlap"].test(lambda policy: policy not in ("", "allow"))
+    if guarded.any() and (guarded := guarded & (jobs.duration > shortest_gaps(plan.timetable))).any():
+        yield _of_jobs(
+            outlook, guarded, "Every run is counted for {} whose lock would skip or hold some of them."
+        )
+    reasons = jobs.keys[NOT_FORECAST]
+    for code, reason in enumerate(reasons.values):
+        if reason and (left_out := plan.shown & (reasons.codes == code)).any():
+            yield _of_jobs(outlook, left_out, f"Not forecast: {{}} ({reason}).")
+    if hidden := int((~plan.shown).sum()):
+        yield Note(f"Hidden by the forecast's filters: {hidden:,} of {count(len(jobs), 'job')}.")
+    if passed := plan.remarks.passed_over:
+        yield _of_problems(f"Passed over: {count(len(passed), 'file')}.", passed)
+    if warnings := plan.remarks.warnings:
+        yield _of_problems(f"Worth a look: {count(len(warnings), 'warning')} about the sources.", warnings)
+
+
+def clock_changes(outlook: Outlook) -> Iterator[Note]:
+    window, plan = outlook.heading.window, outlook.plan
+    zones, hits = plan.jobs.keys["timezone"], plan.hits
+    changes = list(pairwise(eras(window.clock.zone, window.start, window.end)))
+    for old, new in changes[:_MOST_CHANGES]:
+        way, jump = (
+            "forward" if new.offset > old.offset else "back",
+            format_seconds(abs(new.offset - old.offset)),
+        )
+        yield Note(
+            f"The clocks go {way} {jump} in {window.clock.zone}, to {outlook.dates.moment(new.start)}."
+        )
+    kept = np.flatnonzero(plan.shown[hits.job])
+    job, at, effect = hits.job[kept], hits.at[kept], hits.effect[kept]
+    codes, rows = distinct(at, zones.ranks()[job], effect)
+    for code, row in enumerate(rows[:_MOST_CHANGES]):
+        text = f"The change in {zones[job[row]]} at {outlook.dates.moment(int(at[row]))} "
+        yield _of_jobs(
+            outlook, job[codes == code], f"{text}{EFFECT_WORDS[Effect(effect[row])]} runs of {{}}.", "check"
+        )
+    if later := max(len(changes) - _MOST_CHANGES, 0) + max(len(rows) - _MOST_CHANGES, 0):
+        yield Note(f"{count(later, 'later entry', 'later entries')} not listed.")
+
+
+def _of_jobs(outlook: Outlook, which: Flags | Ints, text: str, command: str = "jobs") -> Note:
+    rows = np.arange(len(outlook.plan.jobs))[which]
+    names = outlook.plan.jobs.names.cells(rows[:_MOST_NAMED]).tolist()
+    return Note(
+        text.replace("{}", count(len(rows), "job"), 1), names, len(rows) - len(names), f"slicecast {command}"
+    )
+
+
+def _of_problems(text: str, problems: list[Problem]) -> Note:
+    named = [str(problem).removesuffix(".") for problem in problems[:_MOST_NAMED]]
+    return Note(text, named, len(problems) - len(named), "slicecast check")

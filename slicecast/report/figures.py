@@ -1,0 +1,45 @@
+"""The few figures that stand under the verdict."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from slicecast.model.wording import count
+from slicecast.report.outlook import Outlook
+
+
+class KeyFigure(NamedTuple):
+    title: str
+    value: str
+    detail: str
+    over: bool = False
+
+
+def key_figures(outlook: Outlook) -> list[KeyFigure]:
+    load, window = outlook.slices.load, outlook.heading.window
+    over = {breach.figure for breach in outlook.breaches}
+    figures = [
+        KeyFigure(
+            "Runs", f"{load.starts.sum():,}", f"of {count(int(np.count_nonzero(outlook.in_window)), 'job')}"
+        )
+    ]
+    if outlook.peak:
+        detail = f"at {outlook.dates.brief(outlook.peak_at)}"
+        figures.append(KeyFigure("Peak running", f"{outlook.peak:,}", detail, "peak_running" in over))
+    if load.starts.any():
+        detail = outlook.slice_phrase(int(load.starts.argmax()))
+        figures.append(KeyFigure("Peak starts", f"{load.starts.max():,}", detail, "starts" in over))
+    if outlook.peak:
+        average = int(load.busy_seconds.sum()) / (window.end - window.start)
+        detail = f"{load.busy_seconds.sum() / 3600:,.1f} busy hours".replace(".0 ", " ")
+        figures.append(
+            KeyFigure(
+                "Average running", f"{average:,.{2 if average < 1 else 1 if average < 100 else 0}f}", detail
+            )
+        )
+    whole = np.flatnonzero(~outlook.slices.partial)
+    if outlook.peak and len(whole) > 1:
+        quietest = int(whole[np.lexsort((load.busy_seconds[whole], load.peak_running[whole]))[0]])
+        detail = f"running {outlook.slice_phrase(quietest)}"
+        figures.append(KeyFigure("Quietest", f"{load.peak_running[quietest]:,}", detail))
+    return figures

@@ -1,0 +1,197 @@
+"""Turns the columns of any table into job keys."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from slicecast.model.arrays import Flags, Ints
+from slicecast.model.durations import UNITS
+from slicecast.model.errors import BadValueError, InputError, Problem
+from slicecast.model.jobs import PROGRAM, Keys
+from slicecast.model.keys import (
+    DURATION_KEYS,
+    JOB_KEYS,
+    LABEL,
+    MOMENT_KEYS,
+    UNSUPPORTED,
+    UNSUPPORTED_KEYS,
+    column_of,
+    parse_boolean,
+)
+from slicecast.model.moments import date_order_of, parse_moment
+from slicecast.model.texts import Texts
+from slicecast.model.wording import quote, suggest
+from slicecast.sources import headers
+from slicecast.sources.commands import read_command
+from slicecast.sources.headers import COMMAND, DISABLED, LABELS, STATUS, Column
+from slicecast.sources.sheet import Sheet, SourceFile
+
+_NOTHING = frozenset(
+    {"-", "--", "–", "—", "n/a", "#n/a", "na", "nan", "nat", "null", "none", "<none>", "\\n"}
+)
+_STATES = frozenset({"", "enabled", "disabled", "active", "inactive", "paused", "suspended"})
+_COMMAND_LIKE = re.compile(r"(?:\S+\s+){1,8}--?[a-zA-Z]|[~.$]?\S*/\S+\.(?:sh|py|pl|rb|php)\s|/\S*bin/\S+\s")
+
+
+def jobs_of(
+    file: SourceFile, header_line: int, titles: list[str], columns: list[Texts], lines: Ints
+) -> Sheet:
+    rows = _job_rows(titles, columns, len(lines))
+    if not rows.all():
+        columns, lines = [column.take(rows) for column in columns], lines[rows]
+    reading = _Reading(file, header_line)
+    chosen = reading.choose(titles, columns)
+    if reading.problems:
+        raise InputError(reading.problems)
+    keys = Keys({column.key: _cleaned(column, texts) for column, texts in chosen.items()}, lines)
+    _read_dates(keys, file.source.date_order)
+    _read_states(keys)
+    if COMMAND in keys.columns:
+        programs = keys.columns.pop(COMMAND).put(keys["name"].given(), "")
+        keys.columns[PROGRAM] = programs.take(np.arange(len(keys))).map(
+            lambda c: c and read_command(c).program
+        )
+    if LABELS in keys.columns:
+        keys.columns.update(_unpacked(keys.columns.pop(LABELS)) | keys.columns)
+    return Sheet(keys)
+
+
+def _job_rows(titles: list[str], columns: list[Texts], size: int) -> Flags:
+    """All but blank rows, remarks after a #, and the header where exports were joined."""
+    filled, repeated = np.zeros(size, np.int64), np.ones(size, np.bool_)
+    for title, column in zip(titles, columns, strict=True):
+        filled += column.given()
+        repeated &= column.test(title.__eq__) if repeated.any() else False
+    remark = (filled == 1) & (columns[0].test(lambda cell: cell[:1] == "#") if (filled == 1).any() else False)
+    return (filled > 0) & ~repeated & ~remark
+
+
+class _Reading:
+    """Decides what each column is."""
+
+    def __init__(self, file: SourceFile, line: int) -> None:
+        self._file, self._line = file, line
+        self.problems: list[Problem] = []
+
+    def choose(self, titles: list[str], columns: list[Texts]) -> dict[Column, Texts]:
+        claims: dict[str, list[tuple[int, str, Column, Texts]]] = {}
+        for strength, title, column, texts in self._claims(titles, columns):
+            claims.setdefault(column.key, []).append((strength, title, column, texts))
+        chosen = {}
+        for key, rivals in claims.items():
+            (strength, title, column, texts), *others = sorted(rivals, key=lambda claim: -claim[0])
+            chosen[column] = texts
+            for other_strength, other, _, other_texts in others:
+                if other_strength == strength and key != COMMAND and other_texts.given().any():
+                    self._refuse(
+                        f"the columns {quote(title)} and {quote(other)} both give {key.removeprefix(LABEL)}. "
+                        "Rename one, or list it in the source's ignore_columns."
+                    )
+                elif key != COMMAND:
+                    chosen.setdefault(Column(LABEL + headers.spelling(other)), other_texts)
+        if not claims.keys() & {"name", COMMAND} and not self.problems:
+            self._refuse('no `name` column. Add one, or give the source columns = { name = "Your header" }.')
+        return chosen
+
+    def _claims(self, titles: list[str], columns: list[Texts]) -> Iterator[tuple[int, str, Column, Texts]]:
+        """A mapped column outranks one with the key's own name, which outranks one with a common name."""
+        source = self._file.source
+        spellings = [headers.spelling(title) for title in titles]
+        for key, title in source.columns.items():
+            if (word := headers.spelling(title)) not in spellings:
+                self._refuse(
+                    f"columns.{key}: the table has no column {quote(title)}. {suggest(word, spellings)}"
+                )
+            elif key not in JOB_KEYS and key != word and (meant := headers.near_miss(key)):
+                self._refuse(f"columns.{key}: not a job key. Did you mean {meant!r}?")
+            else:
+                unit = word.rpartition("_")[2] if key in DURATION_KEYS else ""
+                known = headers.meaning(key)
+                column = Column(column_of(key)) if known.is_label else known
+                column = column._replace(unit=column.unit or (unit if unit in UNITS else ""))
+                yield 2, title, column, columns[spellings.index(word)]
+        settled = {"", *map(headers.spelling, (*source.columns.values(), *source.ignore_columns))}
+        for title, word, texts in zip(titles, spellings, columns, strict=True):
+            column = headers.meaning(title)
+            if word not in settled and (not column.is_label or self._is_label(title, word, texts)):
+                yield int(word == column.key), title, column, texts
+
+    def _is_label(self, title: str, word: str, texts: Texts) -> bool:
+        if word in UNSUPPORTED_KEYS and texts.given().any():
+            self._refuse(
+                f"the column {quote(title)} {UNSUPPORTED}. "
+                f'To forecast as if it were not there, give the source ignore_columns = ["{word}"].'
+            )
+        elif not title.startswith(LABEL) and (meant := headers.near_miss(title)):
+            self._refuse(
+                f"the column {quote(title)} is not a job key. Did you mean {meant!r}? "
+                f'To keep it as a label, give the source columns = {{ {word} = "{word}" }}.'
+            )
+        elif headers.may_hold_secrets(title) or any(map(_COMMAND_LIKE.match, texts.values)):
+            return False
+        return True
+
+    def _refuse(self, message: str) -> None:
+        self.problems.append(Problem(self._file.name, self._line, message))
+
+
+def _cleaned(column: Column, texts: Texts) -> Texts:
+    if column.key in ("name", "schedule") and any(value[:1] == "'" for value in texts.values):
+        # Exports put an apostrophe before what a spreadsheet would take for a formula.
+        texts = texts.map(lambda cell: re.sub(r"^'(?=[-=+@])", "", cell))
+    if column.key in (DISABLED, "schedule", "dialect") or JOB_KEYS.get(column.key, str) is not str:
+        texts = texts.map(lambda cell: "" if len(cell) < 7 and cell.lower() in _NOTHING else cell)
+    if column.unit:
+        texts = texts.map(lambda cell: _with_unit(cell, column.unit))
+    return texts
+
+
+def _with_unit(cell: str, unit: str) -> str:
+    digits = re.sub(r"(?<=\d)[\s'’](?=\d{3})", "", cell)
+    if grouped := re.fullmatch(r"(\d{1,3}([.,])\d{3}(?:\2\d{3})*)(?!\2)[.,](\d+)", digits):
+        digits = f"{grouped[1].replace(grouped[2], '')}.{grouped[3]}"
+    return digits + unit if re.fullmatch(r"[\d.,]+", digits) else cell
+
+
+def _read_dates(keys: Keys, date_order: str | None) -> None:
+    """Any date of the table that shows whether the day comes first settles it for the others."""
+    present = [key for key in MOMENT_KEYS if key in keys.columns]
+    order = date_order or date_order_of(value for key in present for value in keys[key].values)
+
+    def settled(cell: str) -> str:
+        with suppress(BadValueError):
+            return cell and parse_moment(cell, order).isoformat()
+        # What the order does not fit must not pass later, when it is read with no order.
+        return f"{cell} ({order})" if date_order else cell
+
+    for key in present:
+        keys.columns[key] = keys[key].map(settled)
+
+
+def _read_states(keys: Keys) -> None:
+    if STATUS in keys.columns and "enabled" not in keys.columns:
+        if {value.lower() for value in keys[STATUS].values} <= _STATES:
+            keys.columns["enabled"] = keys[STATUS]
+    if DISABLED in keys.columns:
+        disabled, enabled = keys.columns.pop(DISABLED), keys["enabled"]
+        for code, cell in enumerate(disabled.values):
+            try:
+                # In a `paused` column, yes and the word paused mean the same.
+                if cell and (parse_boolean(cell) != (cell.lower() in _STATES)):
+                    enabled = enabled.put(disabled.codes == code, "false")
+            except BadValueError:
+                enabled = enabled.put(disabled.codes == code, cell)
+        keys.columns["enabled"] = enabled
+
+
+def _unpacked(labels: Texts) -> dict[str, Texts]:
+    """From cells like `team=billing, tier=1`."""
+    pairs = {cell: dict(re.findall(r"([^\s,;=]+)\s*=\s*([^,;]*[^,;\s])", cell)) for cell in labels.values}
+    names = sorted({name for found in pairs.values() for name in found if not headers.may_hold_secrets(name)})
+
+    def column(name: str) -> Texts:
+        return labels.map(lambda cell: pairs[cell].get(name, ""))
+
+    return {LABEL + name: column(name) for name in names}

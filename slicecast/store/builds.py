@@ -1,0 +1,105 @@
+"""Saves and loads builds."""
+
+import json
+from dataclasses import dataclass, replace
+from itertools import repeat
+from pathlib import Path
+
+import numpy as np
+
+from slicecast.model.arrays import ints
+from slicecast.model.clock import Clock
+from slicecast.model.errors import SlicecastError
+from slicecast.model.forecast import Forecast
+from slicecast.model.result import Heading, Load, Plan, Slices
+from slicecast.model.window import Window
+from slicecast.model.zones import parse_zone
+from slicecast.store.columns import pack, unpack
+from slicecast.store.database import damaged, reading, writing
+
+_HEADING = (
+    "forecast, built_at, window_start, window_end, timezone, day_start, settings, version, inputs, unreadable, "
+    "id, purged_at"
+)
+
+
+@dataclass(frozen=True)
+class Store:
+    path: Path
+
+    def save(self, heading: Heading, slices: Slices, plan: Plan) -> Heading:
+        window = heading.window
+        columns = list(pack(plan))
+        row = (
+            *(heading.name, heading.built_at, window.start, window.end, window.clock.zone.key),
+            *(window.clock.day_start, heading.forecast.model_dump_json(exclude_none=True)),
+            *(heading.version, heading.inputs, heading.unreadable),
+        )
+        figures = (slices.bounds[:-1], slices.bounds[1:], slices.partial, *slices.load)
+        with writing(self.path) as db:
+            new = db.execute(
+                f"INSERT INTO builds ({_HEADING}) VALUES ({'?, ' * len(row)} NULL, NULL)", row
+            ).lastrowid
+            db.executemany(
+                "INSERT INTO slices VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                zip(repeat(new), *(figure.tolist() for figure in figures)),
+            )
+            db.executemany("INSERT INTO columns VALUES (?, ?, ?, ?)", ((new, *column) for column in columns))
+        return replace(heading, id=new)
+
+    def headings(self, name: str) -> list[Heading]:
+        """Latest first."""
+        return self._headings("forecast = ? ORDER BY id DESC", name)
+
+    def latest(self) -> dict[str, Heading]:
+        """The latest build of each forecast."""
+        return {
+            each.name: each for each in self._headings("id IN (SELECT max(id) FROM builds GROUP BY forecast)")
+        }
+
+    def slice_count(self, heading: Heading) -> int:
+        with reading(self.path) as db:
+            return int(
+                db.execute("SELECT count(*) FROM slices WHERE build_id = ?", (heading.id,)).fetchone()[0]
+            )
+
+    def slices(self, heading: Heading) -> Slices:
+        with reading(self.path) as db:
+            rows = db.execute(
+                f"SELECT start, end, {', '.join(Load._fields)} FROM slices WHERE build_id = ? ORDER BY start",
+                (heading.id,),
+            )
+            start, end, *load = np.fromiter(rows, (np.int64, 2 + len(Load._fields))).T
+        if not len(start):
+            raise _purged(heading)
+        return Slices(heading.window, ints(np.append(start, end[-1])), Load(*load))
+
+    def plan(self, heading: Heading) -> Plan:
+        with reading(self.path) as db:
+            rows = db.execute("SELECT name, kind, data FROM columns WHERE build_id = ?", (heading.id,))
+            if not (columns := {name: (kind, data) for name, kind, data in rows}):
+                raise _purged(heading)
+            try:
+                return unpack(columns)
+            except KeyError, ValueError, TypeError:
+                raise damaged(self.path, f"build {heading.id} cannot be read") from None
+
+    def _headings(self, condition: str, *parameters: object) -> list[Heading]:
+        with reading(self.path) as db:
+            rows = db.execute(f"SELECT {_HEADING} FROM builds WHERE {condition}", parameters).fetchall()
+        headings = []
+        for name, built_at, start, end, zone, day_start, settings, *rest in rows:
+            try:
+                forecast = Forecast.read(json.loads(settings))
+                window = Window(start, end, forecast.slice, Clock(parse_zone(zone), day_start))
+            except SlicecastError, ValueError, TypeError:
+                raise damaged(self.path, "the settings of a build cannot be read") from None
+            headings.append(Heading(name, forecast, window, built_at, *rest))
+        return headings
+
+
+def _purged(heading: Heading) -> SlicecastError:
+    return SlicecastError(
+        f"Build {heading.id} of {heading.name!r} was purged: its slices and runs are gone. "
+        f"Run `{heading.command('build')}` for a new one."
+    )

@@ -1,0 +1,70 @@
+"""A build's plan as named, compressed columns."""
+
+import json
+from collections.abc import Iterator, Mapping
+from compression import zstd
+from dataclasses import fields
+
+import numpy as np
+
+from slicecast.model.arrays import Flags, Ints, ints
+from slicecast.model.errors import Problem
+from slicecast.model.jobs import JobTable, Keys
+from slicecast.model.lattice import Lattice
+from slicecast.model.result import Plan, Remarks
+from slicecast.model.texts import Texts
+from slicecast.model.timetable import Hits, Timetable
+
+type Column = tuple[str, bytes]  # "json" or a NumPy type, and the Zstandard frame
+
+_WIDTHS = ("<i1", "<i2", "<i4", "<i8")
+
+
+def pack(plan: Plan) -> Iterator[tuple[str, str, bytes]]:
+    timetable, keys = plan.timetable, plan.jobs.keys
+    arrays: dict[str, Ints | Flags] = {
+        **{f"job.{name}": column for name, column in plan.jobs.numbers().items()},
+        **{f"codes.{name}": texts.codes for name, texts in keys.columns.items()},
+        **{f"lattice.{field.name}": getattr(timetable.lattice, field.name) for field in fields(Lattice)},
+        **{f"hits.{field.name}": getattr(plan.hits, field.name) for field in fields(Hits)},
+        "line": keys.line,
+        "shown": plan.shown,
+        "series": timetable.series,
+        "delay": timetable.delay,
+        "assumed": timetable.assumed,
+    }
+    for name, array in arrays.items():
+        least, most = int(array.min(initial=0)), int(array.max(initial=0))
+        kind = next(kind for kind in _WIDTHS if np.iinfo(kind).min <= least and most <= np.iinfo(kind).max)
+        yield name, kind, _compressed(array.astype(kind).tobytes())
+    documents = {
+        "values": {name: texts.values for name, texts in keys.columns.items()},
+        "remarks": plan.remarks._asdict(),
+    }
+    for name, document in documents.items():
+        yield name, "json", _compressed(json.dumps(document).encode())
+
+
+def _compressed(data: bytes) -> bytes:
+    # SQLite does not notice a damaged page of a blob; the frame's checksum does.
+    options = {zstd.CompressionParameter.compression_level: 1, zstd.CompressionParameter.checksum_flag: 1}
+    return zstd.compress(data, options=options)
+
+
+def unpack(columns: Mapping[str, Column]) -> Plan:
+    def array(name: str) -> Ints:
+        kind, data = columns[name]
+        return ints(np.frombuffer(zstd.decompress(data), kind))
+
+    def arrays(prefix: str) -> dict[str, Ints]:
+        return {name.removeprefix(prefix): array(name) for name in columns if name.startswith(prefix)}
+
+    values, remarks = (json.loads(zstd.decompress(columns[name][1])) for name in ("values", "remarks"))
+    keys = Keys({name: Texts(array(f"codes.{name}"), texts) for name, texts in values.items()}, array("line"))
+    return Plan(
+        JobTable(keys, **arrays("job.")),
+        array("shown") != 0,
+        Timetable(Lattice(**arrays("lattice.")), array("series"), array("delay"), array("assumed") != 0),
+        Hits(**arrays("hits.")),
+        Remarks(**{kind: [Problem(*problem) for problem in problems] for kind, problems in remarks.items()}),
+    )

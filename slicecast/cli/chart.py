@@ -25,7 +25,7 @@ def show_build(session: Session, build: Build) -> None:
     session.say(styled(": ".join(filter(None, (heading.name, heading.forecast.description))), bold=True))
     facts = (
         f"{dates.moment(window.start)} to {dates.moment(window.end)} {window.clock.zone.key}: "
-        f"{count(runs, 'run')} of {count(jobs, 'job')}"
+        f"{count(jobs, 'job')}, {count(runs, 'run')}"
     )
     session.say(styled(textwrap.fill(facts, width)))
     sentence = f"All clear. {verdict.sentence}" if verdict.status == "clear" else verdict.sentence

@@ -34,7 +34,7 @@ class _Group(click.Group):
         if ctx.obj:
             ctx.obj.end_progress()
         say_error(message)
-        ctx.exit(1)
+        raise SystemExit(1)
 
 
 @click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from slicecast.model.arrays import Ints
-from slicecast.model.durations import DAY, WEEK
+from slicecast.model.durations import DAY, HOUR, WEEK
 from slicecast.model.window import SLICE_SIZES, Window
 from slicecast.model.wording import count
 
@@ -23,12 +23,16 @@ class Bars:
 
 def fit(values: Ints, window: Window, most: int) -> Bars:
     merged, size = -(-len(values) // most), window.size.seconds
-    # A bar that is a whole part of a day, or whole days, lines up with the daily rhythm.
-    while merged > 1 and size < WEEK and DAY % (merged * size) and merged * size % DAY:
+    # A bar that is a whole part of an hour or a day, or whole days, lines up with the jobs' rhythm.
+    while merged > 1 and size < WEEK and not _is_round(merged * size):
         merged += 1
     starts = np.arange(0, len(values), merged)
     padded = np.pad(values, (0, -len(values) % merged), constant_values=-1)
     return Bars(np.append(starts, len(values)), starts + padded.reshape(-1, merged).argmax(axis=1), merged)
+
+
+def _is_round(seconds: int) -> bool:
+    return all(unit % seconds == 0 or seconds % unit == 0 for unit in (HOUR, DAY))
 
 
 def unreadable_chart(window: Window) -> str:

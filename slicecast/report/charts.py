@@ -120,7 +120,7 @@ class Chart:
     def _stack(self, axes: Axes) -> None:
         """One stepped outline for each group: far quicker than a rectangle for each bar."""
         edges, tops = self.series.bars.edges.astype(float), self.series.values.cumsum(axis=0)
-        if self.kind != "area" and len(edges) <= self.width / 3:
+        if len(edges) <= self.width / (12 if self.kind == "area" else 3):
             gap = 0.09 * np.diff(edges)
             edges = np.stack((edges[:-1] + gap, edges[1:] - gap), axis=-1).ravel()
             tops = np.stack((tops, 0 * tops), axis=-1).reshape(len(tops), -1)[:, :-1]
@@ -142,23 +142,22 @@ class Chart:
         if limit is None or limit > self._top:
             return
         line, band = (axes.axhline, axes.axvspan) if self.upright else (axes.axvline, axes.axhspan)
+        line(limit, color="white", linewidth=2.2, alpha=0.75)
         line(limit, color=_ALARM, linewidth=1, linestyle=(0, (4, 3)))
         over = np.flatnonzero(np.diff(self.series.values.sum(axis=0) > limit, prepend=False, append=False))
         for lo, hi in edges[over].reshape(-1, 2):
             band(lo, hi, color="#fbe3e0", linewidth=0, zorder=0)
-        label = f"limit {limit:,}"
-        if self.upright:
-            right = self._peak_middle() < edges[-1] / 2
-            axes.annotate(
-                label,
-                (edges[-1] * right, limit),
-                (0, 3),
-                textcoords="offset points",
-                color=_ALARM,
-                ha="right" if right else "left",
-            )
-        else:
-            axes.annotate(label, (limit, 0), (0, 4), textcoords="offset points", color=_ALARM, ha="center")
+        # Above the plot, where no bar can hide it, on the side away from the peak's figure.
+        right = self._peak_middle() < edges[-1] / 2 if self.upright else limit > self._top / 2
+        axes.annotate(
+            f"- - -  limit {limit:,}",
+            (int(right), 1),
+            (0, 5),
+            xycoords="axes fraction",
+            textcoords="offset points",
+            color=_ALARM,
+            ha="right" if right else "left",
+        )
 
     def _peak_middle(self) -> float:
         bar = int(self.series.values.sum(axis=0).argmax())

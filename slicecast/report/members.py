@@ -8,7 +8,7 @@ from slicecast.model.arrays import Ints
 from slicecast.model.durations import format_seconds
 from slicecast.report.outlook import Outlook
 
-_SLICES_PER_FIGURE = 3
+_BUSIEST = 5
 
 
 class Member(NamedTuple):
@@ -72,10 +72,10 @@ def peak_shares(outlook: Outlook, most: int) -> list[Share]:
 
 
 def busiest_slices(outlook: Outlook) -> list[BusySlice]:
-    """Those with the most starts and those with the most running, worst first."""
+    """Those with the most starts, the one with the peak, and the worst for each limit; worst first."""
     load, limits = outlook.slices.load, outlook.heading.forecast.limits.given()
-    orders = (np.lexsort((-load.peak_running, -load.starts)), np.lexsort((-load.starts, -load.peak_running)))
-    chosen = {int(index) for order in orders for index in order[:_SLICES_PER_FIGURE] if load.starts[index]}
+    most_starts = np.lexsort((-load.peak_running, -load.starts))[:_BUSIEST].tolist()
+    chosen = {index for index in (*most_starts, int(load.peak_running.argmax())) if load.starts[index]}
     chosen |= {breach.worst for breach in outlook.breaches}
     found = []
     for index in chosen:
@@ -93,4 +93,4 @@ def busiest_slices(outlook: Outlook) -> list[BusySlice]:
                 members=main_members(outlook, runs, 4),
             )
         )
-    return sorted(found, key=lambda each: (not each.over, -each.peak_running, -each.starts, each.number))
+    return sorted(found, key=lambda each: (not each.over, -each.starts, -each.peak_running, each.number))

@@ -32,7 +32,7 @@ def ticks(outlook: Outlook, most: int) -> list[Tick]:
             contexts = [
                 each * (each != before) for before, each in zip(["", *contexts], contexts, strict=False)
             ]
-        return list(map(Tick, found.tolist(), labels, contexts))
+        return list(map(Tick, found.tolist(), labels, contexts, strict=True))
 
     whole_days = window.size.seconds >= DAY
     for step in () if whole_days else _CLOCK_STEPS:

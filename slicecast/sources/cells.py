@@ -171,9 +171,9 @@ def _read_dates(keys: Keys, date_order: str | None) -> None:
 
 
 def _read_states(keys: Keys) -> None:
-    if STATUS in keys.columns and "enabled" not in keys.columns:
-        if {value.lower() for value in keys[STATUS].values} <= _STATES:
-            keys.columns["enabled"] = keys[STATUS]
+    states = {value.lower() for value in keys[STATUS].values}
+    if STATUS in keys.columns and states <= _STATES:
+        keys.columns.setdefault("enabled", keys[STATUS])
     if DISABLED in keys.columns:
         disabled, enabled = keys.columns.pop(DISABLED), keys["enabled"]
         for code, cell in enumerate(disabled.values):

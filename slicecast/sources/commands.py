@@ -153,14 +153,14 @@ def _inline_script(head: str, words: list[str]) -> str:
     """What `sh -c '...'` and its like are told to run."""
     if not _SHELL.fullmatch(head):
         return ""
-    operands = 1 if head in _WRAPPERS else 0
+    valued, operands = _WRAPPERS.get(head, ("", 0))
     for place, word in enumerate(words[1:-1], 1):
         if re.fullmatch(r"-[a-z]*c|--command", word):
             script = words[place + 1]
             return script[1:].removesuffix(script[0]) if script[0] in "'\"" else script
-        if word[0] != "-" and words[place - 1] not in _WRAPPERS.get(head, ("",))[0].split():
-            if (operands := operands - 1) < 0:
-                break
+        operands -= word[0] != "-" and words[place - 1] not in valued.split()
+        if operands < 0:
+            break
     return ""
 
 

@@ -47,7 +47,8 @@ def main(size: int) -> None:
             seconds, counted = count_starts(iterator, sample)
             scaled = seconds * runs / counted
             print(
-                f"  {label:15}  {scaled:7.2f} s  {scaled / ours.seconds:.0f} times as long (scaled by runs from {len(sample):,} jobs)"
+                f"  {label:15}  {scaled:7.2f} s  {scaled / ours.seconds:.0f} times as long "
+                f"(scaled by runs from {len(sample):,} jobs)"
             )
 
 

@@ -25,6 +25,4 @@ def slicecast(folder: Path, *arguments: str, repeats: int = 5) -> Cost:
     command = [sys.executable, "-c", _MEASURE, str(Path(sys.executable).with_name("slicecast")), *arguments]
     costs = [subprocess.check_output(command, cwd=folder, text=True).split() for _ in range(repeats)]
     unit = 1 if sys.platform == "darwin" else 1024
-    return Cost(
-        statistics.median(float(time) for time, _ in costs), max(int(peak) for _, peak in costs) * unit / 1e6
-    )
+    return Cost(statistics.median(float(time) for time, _ in costs), max(int(peak) for _, peak in costs) * unit / 1e6)

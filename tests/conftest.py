@@ -56,9 +56,7 @@ class Workspace:
         return slicecast.load(self.folder / "slicecast.toml", now=now, notify=self.notices.append)
 
     def run(self, *arguments, status=0, now=NOW, **options):
-        result = CliRunner().invoke(
-            cli, ["--now", now, *map(str, arguments)], catch_exceptions=False, **options
-        )
+        result = CliRunner().invoke(cli, ["--now", now, *map(str, arguments)], catch_exceptions=False, **options)
         assert result.exit_code == status, result.output
         return result
 
@@ -81,9 +79,7 @@ def fires(work):
     """The UTC start times of one job in [start, end)."""
 
     def fire_times(schedule, start, end, zone="UTC", keys=""):
-        project = work.project(
-            f'[[jobs]]\nname = "a"\nschedule = {json.dumps(schedule)}\ntimezone = "{zone}"\n{keys}'
-        )
+        project = work.project(f'[[jobs]]\nname = "a"\nschedule = {json.dumps(schedule)}\ntimezone = "{zone}"\n{keys}')
         runs = project.build("day", start=start, end=end, slice="1d").runs()
         return runs["start"].dt.strftime("%Y-%m-%dT%H:%M:%SZ").tolist()
 

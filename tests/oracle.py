@@ -35,9 +35,7 @@ def matches(schedule, wall):
 @cache
 def wakings(zone, start, end):
     first = start // 60 * 60 - 4 * 3600
-    return [
-        (at, datetime.fromtimestamp(at, ZoneInfo(zone)).replace(tzinfo=None)) for at in range(first, end, 60)
-    ]
+    return [(at, datetime.fromtimestamp(at, ZoneInfo(zone)).replace(tzinfo=None)) for at in range(first, end, 60)]
 
 
 def cron_fires(schedule, zone, start, end):

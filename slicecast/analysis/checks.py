@@ -69,9 +69,7 @@ def check_jobs(jobs: JobTable, schedules: Schedules, now: int) -> Iterator[Findi
         local = clocks[clock[row]].local(at)
         message = f"the clock change of {local:%Y-%m-%d} in {local.tzinfo} {EFFECT_WORDS[effect]} a run."
         yield Finding("warning", "clock-change", jobs.keys.problem(row, message))
-    yield from each(
-        "note", "not-forecast", ~live, lambda row: f"not forecast: {jobs.keys[NOT_FORECAST][row]}."
-    )
+    yield from each("note", "not-forecast", ~live, lambda row: f"not forecast: {jobs.keys[NOT_FORECAST][row]}.")
 
 
 def _why_idle(jobs: JobTable, row: int, now: int) -> str:
@@ -83,15 +81,12 @@ def _why_idle(jobs: JobTable, row: int, now: int) -> str:
     if _reversed(keys["schedule"][row]):
         return f"never fires: {_reversed_advice(keys['schedule'][row])}"
     period = " within its active period" * bool(keys["active_from"][row] or keys["active_until"][row])
-    return f"never fires: {keys['schedule'][row] or keys['at'][row]!r} gives no run{period} in the next {MAX_YEARS} years."
+    when = keys["schedule"][row] or keys["at"][row]
+    return f"never fires: {when!r} gives no run{period} in the next {MAX_YEARS} years."
 
 
 def _reversed(schedule: str) -> list[str]:
-    return (
-        [item for member in members(schedule) for item in cron.reversed_ranges(member)]
-        if "-" in schedule
-        else []
-    )
+    return [item for member in members(schedule) for item in cron.reversed_ranges(member)] if "-" in schedule else []
 
 
 def _reversed_advice(schedule: str) -> str:
@@ -106,10 +101,7 @@ def _before_day_start(schedules: Schedules, clock: Ints, clocks: list[Clock]) ->
 
     codes, rows = distinct(schedules.codes, clock)
     early = [
-        any(
-            is_early(member, clocks[clock[row]].day_start)
-            for member in schedules.parsed[schedules.codes[row]]
-        )
+        any(is_early(member, clocks[clock[row]].day_start) for member in schedules.parsed[schedules.codes[row]])
         for row in rows
     ]
     return np.array(early, np.bool_)[codes]

@@ -41,9 +41,7 @@ def leading_groups(keys: Keys, key: str, measures: list[Ints], most: int) -> Gro
     ranked = sorted(near_top.tolist(), key=lambda code: (-share[code], texts.values[code]))
     has_rest = len(present) > most + 1
     leaders = ranked[:most] if has_rest else ranked
-    names = [texts.values[code] or f"no {key}" for code in leaders] + [
-        f"{len(present) - most:,} others"
-    ] * has_rest
+    names = [texts.values[code] or f"no {key}" for code in leaders] + [f"{len(present) - most:,} others"] * has_rest
     places = np.full(len(share), max(len(names) - 1, 0))
     places[leaders] = np.arange(len(leaders))
     return Groups(places[texts.codes], names or ["all jobs"], has_rest)

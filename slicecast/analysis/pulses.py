@@ -44,9 +44,7 @@ class Pulses:
 
     def before(self, instant: int, groups: int) -> Ints:
         """For each group, how many instants come before this one."""
-        profile, _, lo, hi = self._laid(
-            int((self._days[self._day_lo] + self._first).min(initial=instant)), instant
-        )
+        profile, _, lo, hi = self._laid(int((self._days[self._day_lo] + self._first).min(initial=instant)), instant)
         sums = edges(self._weights)
         return totals(self._group[profile], sums[hi] - sums[lo], groups)
 

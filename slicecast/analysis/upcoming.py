@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from slicecast.model.arrays import Ints
+from slicecast.model.arrays import Ints, ints
 from slicecast.model.durations import DAY
 from slicecast.model.jobs import LATEST, JobTable
 from slicecast.model.limits import MAX_SECONDS
@@ -16,11 +16,7 @@ def next_runs(jobs: JobTable, schedules: Schedules, now: int) -> Ints:
     rows = np.flatnonzero(jobs.forecastable)
     # Most jobs run within days, so only the others pay for a longer look.
     for horizon in (2 * DAY, 35 * DAY, 400 * DAY, MAX_SECONDS):
-        due = (
-            Expansion(jobs.take(rows), schedules.take(rows), now, now + horizon)
-            .timetable()
-            .of(np.arange(len(rows)))
-        )
+        due = Expansion(jobs.take(rows), schedules.take(rows), now, now + horizon).timetable().of(np.arange(len(rows)))
         passed = due.rank(now)
         blocks = np.flatnonzero(passed < due.rank(now + horizon))
         np.minimum.at(found, rows[due.owner[blocks]], due.at(blocks, passed[blocks]))
@@ -35,12 +31,10 @@ def shortest_gaps(timetable: Timetable) -> Ints:
     overnight = _least_step(blocks.days, blocks.day_lo, blocks.day_hi)
     overnight = np.where(overnight == LATEST, LATEST, overnight - days_length)
     gaps = np.full(int(timetable.series.max(initial=0)) + 1, LATEST)
-    np.minimum.at(
-        gaps, blocks.owner, np.minimum(overnight, _least_step(blocks.times, blocks.time_lo, blocks.time_hi))
-    )
+    np.minimum.at(gaps, blocks.owner, np.minimum(overnight, _least_step(blocks.times, blocks.time_lo, blocks.time_hi)))
     followed = np.flatnonzero(blocks.owner[1:] == blocks.owner[:-1])
     np.minimum.at(gaps, blocks.owner[followed], np.abs(blocks.first[followed + 1] - blocks.last[followed]))
-    return gaps[timetable.series]
+    return ints(gaps[timetable.series])
 
 
 def _least_step(values: Ints, lo: Ints, hi: Ints) -> Ints:

@@ -57,14 +57,8 @@ def resolve(
 def _nothing_to_forecast(estate: Estate) -> str:
     reasons = Counter(estate.jobs.keys[NOT_FORECAST].cells().tolist())
     if not reasons:
-        return (
-            "There is no job to forecast. Give a source that lists some, or add [[jobs]] to the project file."
-        )
-    return (
-        "No job can be forecast: "
-        + "; ".join(f"{count(n, 'job')} ({why})" for why, n in reasons.items())
-        + "."
-    )
+        return "There is no job to forecast. Give a source that lists some, or add [[jobs]] to the project file."
+    return "No job can be forecast: " + "; ".join(f"{count(n, 'job')} ({why})" for why, n in reasons.items()) + "."
 
 
 def readable(estate: Estate, *, keep_going: bool) -> Estate:
@@ -92,7 +86,5 @@ def forecast(
             "Shorten the window, or narrow it with `where` or `exclude`."
         )
     slices = Slices(window, window.bounds, measure(runs, window.cuts, progress))
-    heading = Heading(
-        request.name, request.settings, window, now, VERSION, inputs, len(estate.remarks.unreadable)
-    )
+    heading = Heading(request.name, request.settings, window, now, VERSION, inputs, len(estate.remarks.unreadable))
     return heading, slices, plan

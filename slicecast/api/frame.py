@@ -22,15 +22,11 @@ def covered_frame(heading: Heading, start: When, end: When, notify: Notify) -> t
     hi = clock.end_of(_moment(end, clock, lo + 1)) if end else window.end
     if hi <= lo:
         if start and end:
-            raise SlicecastError(
-                f"The frame ends at {quote(end)}, which is not after its start, {quote(start)}."
-            )
+            raise SlicecastError(f"The frame ends at {quote(end)}, which is not after its start, {quote(start)}.")
         lo, hi = (lo, lo + DAY) if start else (hi - DAY, hi)
     covered = max(lo, window.start), min(hi, window.end)
     if covered != (lo, hi):
-        first, last, asked_first, asked_last = (
-            clock.local(t).isoformat() for t in (window.start, window.end, lo, hi)
-        )
+        first, last, asked_first, asked_last = (clock.local(t).isoformat() for t in (window.start, window.end, lo, hi))
         message = (
             f"The build does not cover the frame asked for, only {first} to {last}. "
             f"Run `{heading.command('build')} --start {asked_first} --end {asked_last}`."

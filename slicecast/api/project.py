@@ -73,6 +73,10 @@ def preview(
     return next(project._forecast({"preview": wanted}, keep_going=keep_going, store=None))
 
 
+def _left_out(entries: int) -> str:
+    return f"Left out: {count(entries, 'entry', 'entries')} that could not be read. `slicecast check` lists them."
+
+
 def _read_clock(file: ProjectFile, now: str | date | None) -> int:
     if now is None:
         return int(time.time())
@@ -108,15 +112,11 @@ class Project:
         """Builds and stores a forecast. `changes` replace its keys for this build, such as `start` or `slice`."""
         return next(self.build_each([name], keep_going=keep_going, **changes))
 
-    def build_each(
-        self, names: Iterable[str] = (), *, keep_going: bool = False, **changes: object
-    ) -> Iterator[Build]:
+    def build_each(self, names: Iterable[str] = (), *, keep_going: bool = False, **changes: object) -> Iterator[Build]:
         """As `build`, for these forecasts or for all, on one reading of the sources."""
         wanted = {name: self.settings(name).changed(changes) for name in list(names) or self.names}
         if not wanted:
-            raise SlicecastError(
-                f"{self.file.document.name} has no forecast. Add a [forecasts.daily] section to it."
-            )
+            raise SlicecastError(f"{self.file.document.name} has no forecast. Add a [forecasts.daily] section to it.")
         return self._forecast(wanted, keep_going=keep_going, store=self.store)
 
     def stored(self, name: str, build: int | None = None) -> Build:
@@ -137,10 +137,7 @@ class Project:
                 f"Run `{heading.command('build')}`."
             )
         if heading.unreadable:
-            self.notify(
-                f"Build {heading.id} left out {count(heading.unreadable, 'entry', 'entries')} that could not be "
-                "read. `slicecast check` lists them."
-            )
+            self.notify(_left_out(heading.unreadable))
         return found
 
     def forecasts(self) -> pd.DataFrame:
@@ -150,9 +147,7 @@ class Project:
         latest = self.store.latest()
         descriptions = {name: heading.forecast.description for name, heading in latest.items()}
         configured = {name: each.description for name, each in self.file.settings.forecasts.items()}
-        descriptions = configured | {
-            name: text for name, text in descriptions.items() if name not in configured
-        }
+        descriptions = configured | {name: text for name, text in descriptions.items() if name not in configured}
         return tables.forecasts(descriptions, latest, self.store.slice_count, self._is_stale())
 
     def builds(self, name: str) -> pd.DataFrame:
@@ -167,9 +162,7 @@ class Project:
 
         estate = readable(self.file.estate(self.file.gather(), self.progress), keep_going=keep_going)
         if unreadable := estate.remarks.unreadable:
-            self.notify(
-                f"Left out {count(len(unreadable), 'entry', 'entries')} that could not be read. `slicecast check` lists them."
-            )
+            self.notify(_left_out(len(unreadable)))
         rows = np.flatnonzero(estate.jobs.keys.matching(globs(where)))
         zone = self.file.clock(Forecast()).zone
         return tables.jobs(estate.jobs.take(rows), estate.schedules.take(rows), self.now, zone)
@@ -197,9 +190,7 @@ class Project:
             *(Finding("note", "chart", problem) for problem in notes),
         ]
 
-    def _forecast(
-        self, wanted: Mapping[str, Forecast], *, keep_going: bool, store: Store | None
-    ) -> Iterator[Build]:
+    def _forecast(self, wanted: Mapping[str, Forecast], *, keep_going: bool, store: Store | None) -> Iterator[Build]:
         gathered = self.file.gather()
         estate, digest = self.file.estate(gathered, self.progress), gathered.digest()
         del gathered

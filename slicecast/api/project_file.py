@@ -63,7 +63,7 @@ class ProjectFile:
                 f"There is no project file {path}. Name one with --config, write one with `slicecast init FILE...`, "
                 "or do without: `slicecast preview FILE...`."
             )
-        document = Document(str(path), read_text(path, str(path)))
+        document = Document(path.name, read_text(path, str(path)))
         folder = path.absolute().parent
         try:
             return cls(Settings.read(document.data, document.place), folder, document)
@@ -79,9 +79,7 @@ class ProjectFile:
         return self.settings.timezone or machine_zone()
 
     def clock(self, forecast: Forecast) -> Clock:
-        return Clock(
-            parse_zone(forecast.timezone or self.timezone), parse_clock_time(self.settings.day_start)
-        )
+        return Clock(parse_zone(forecast.timezone or self.timezone), parse_clock_time(self.settings.day_start))
 
     def path(self, relative: str) -> Path:
         return self.folder / Path(relative).expanduser()
@@ -91,12 +89,10 @@ class ProjectFile:
 
     def gather(self) -> Gathered:
         sources = enumerate(self.settings.sources)
-        return gather(
-            [(source, self.problem(("sources", n, "path"))) for n, source in sources if source], self.folder
-        )
+        return gather([(source, self.problem(("sources", n, "path"))) for n, source in sources if source], self.folder)
 
     def estate(self, gathered: Gathered, progress: Progress = silent) -> Estate:
-        inline = SourceFile(Path(self.document.name).name, "", "toml", Source(path=""))
+        inline = SourceFile(self.document.name, "", "toml", Source(path=""))
         overrides = enumerate(self.settings.overrides)
         return read_estate(
             gathered,
@@ -110,13 +106,9 @@ class ProjectFile:
     def digest(self, name: str, sources_digest: str) -> str:
         """Changes when anything does that a build of this forecast depends on."""
         data = self.document.data
-        shared = {
-            key: data.get(key) for key in ("day_start", "default_duration", "sources", "overrides", "jobs")
-        }
+        shared = {key: data.get(key) for key in ("day_start", "default_duration", "sources", "overrides", "jobs")}
         own = {
-            key: value
-            for key, value in data.get("forecasts", {}).get(name, {}).items()
-            if not key.startswith("email_")
+            key: value for key, value in data.get("forecasts", {}).get(name, {}).items() if not key.startswith("email_")
         }
         text = json.dumps([shared, own, self.timezone, sources_digest], default=str, sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()

@@ -28,9 +28,7 @@ def demo(folder: str | PathLike[str]) -> Path:
     """Copies the example project, and gives the path of its project file. No file is overwritten."""
     example = files("slicecast.configs")
     copies = dict(copy for name in _EXAMPLE for copy in _copies(example / name, Path(folder)))
-    if changed := [
-        path for path, content in copies.items() if path.is_file() and path.read_bytes() != content
-    ]:
+    if changed := [path for path, content in copies.items() if path.is_file() and path.read_bytes() != content]:
         raise SlicecastError(f"{changed[0]} exists and is not the example's. Give the demo another folder.")
     for path, content in copies.items():
         write_whole(path, content)
@@ -54,20 +52,14 @@ def init(
     """Writes a commented project file for these files, folders or globs. It never overwrites one."""
     target, names = Path(path), [os.fspath(source) for source in sources]
     if os.path.lexists(target):
-        raise SlicecastError(
-            f"{target} exists already, and was left as it is. Edit it, or name another with --config."
-        )
+        raise SlicecastError(f"{target} exists already, and was left as it is. Edit it, or name another with --config.")
     if "-" in names:
         raise SlicecastError("A project cannot read standard input. Save it to a file first.")
     if missing := gather([(Source(path=name), Problem("", 0, "")) for name in names], Path.cwd()).problems:
         raise InputError(missing)
-    relative = [
-        name if name[0] in "/~" else Path(os.path.relpath(name, target.parent)).as_posix() for name in names
-    ]
+    relative = [name if name[0] in "/~" else Path(os.path.relpath(name, target.parent)).as_posix() for name in names]
     sections = [f"[[sources]]\npath = {json.dumps(name, ensure_ascii=False)}\n" for name in relative]
     template = Template(files("slicecast.configs").joinpath("starter.toml").read_text("utf-8"))
     zone = parse_zone(timezone).key if timezone else machine_zone()
-    write_whole(
-        target, template.substitute(timezone=zone, sources="\n".join(sections) or _FIRST_JOB).encode()
-    )
+    write_whole(target, template.substitute(timezone=zone, sources="\n".join(sections) or _FIRST_JOB).encode())
     return target

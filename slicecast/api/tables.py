@@ -45,7 +45,7 @@ def slices_by(found: Slices, key: str, groups: NDArray[np.object_], load: Load) 
     rows = np.repeat(np.arange(len(found)), len(groups))
     table = pd.DataFrame(_slice_columns(found, rows, Load(*(figure.T.ravel() for figure in load))))
     values = _text_array(Texts(rows, groups.tolist())).take(np.tile(np.arange(len(groups)), len(found)))
-    table.insert(3, LABEL + key if key in table else key, values)
+    table.insert(3, LABEL + key if key in table else key, pd.Series(values))
     return table
 
 
@@ -121,9 +121,7 @@ def jobs(table: JobTable, schedules: Schedules, now: int, zone: ZoneInfo) -> pd.
         "file": text(keys["source"]),
         "line": keys.line,
     }
-    return pd.DataFrame(
-        columns | {field: text(keys[label]) for field, label in _label_fields(keys, columns).items()}
-    )
+    return pd.DataFrame(columns | {field: text(keys[label]) for field, label in _label_fields(keys, columns).items()})
 
 
 def findings(found: Sequence[Finding]) -> pd.DataFrame:
@@ -160,9 +158,7 @@ def builds(headings: Sequence[Heading], count: _Count, is_stale: _Test) -> pd.Da
         }
         for each in headings
     ]
-    table = pd.DataFrame(
-        rows, columns=["id", "last_built", "start", "end", "slice", "slices", "stale", "purged"]
-    )
+    table = pd.DataFrame(rows, columns=["id", "last_built", "start", "end", "slice", "slices", "stale", "purged"])
     return table.rename(columns={"last_built": "built"})
 
 

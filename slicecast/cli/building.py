@@ -11,9 +11,7 @@ _STRICT_FAILURE = 3
 @click.command()
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @window_options
-@click.option(
-    "--timezone", metavar="ZONE", help="Of the chart, and of jobs that name none. Default: this machine's."
-)
+@click.option("--timezone", metavar="ZONE", help="Of the chart, and of jobs that name none. Default: this machine's.")
 @click.option(
     "--source-format",
     metavar="FORMAT",
@@ -93,9 +91,7 @@ def preview(
 @keep_going_option
 @click.option("--strict", is_flag=True, help="Exit 3 if a limit is passed or a job could not be read.")
 @click.pass_obj
-def build(
-    session: Session, /, names: tuple[str, ...], keep_going: bool, strict: bool, **window: str | None
-) -> None:
+def build(session: Session, /, names: tuple[str, ...], keep_going: bool, strict: bool, **window: str | None) -> None:
     """Build and store these forecasts, or all of them.
 
     \b

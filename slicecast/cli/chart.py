@@ -50,9 +50,7 @@ def _chart(outlook: Outlook, width: int) -> list[str]:
     half = max((width - margin - 4) // 2, 12)
     left = _bars(load.starts[starts.slices], limits.starts, half, "blue")
     right = _bars(load.peak_running[running.slices], limits.peak_running, half, "cyan")
-    lines = [
-        styled(f"{'':{margin}}  {f'starts per {window.size.noun}'[:half]:{half}}  peak running", dim=True)
-    ]
+    lines = [styled(f"{'':{margin}}  {f'starts per {window.size.noun}'[:half]:{half}}  peak running", dim=True)]
     lines += [f"{label:{margin}}  {a}  {b}".rstrip() for label, a, b in zip(labels, left, right, strict=True)]
     keys = [f"Each row shows the highest of {starts.merged:,} slices."] * (starts.merged > 1)
     keys += ["! is over the limit."] * any(breach.figure != "busy_seconds" for breach in outlook.breaches)

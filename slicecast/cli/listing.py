@@ -20,9 +20,7 @@ _NEEDS_QUOTES = re.compile(r'[",\r\n]')
 def show(tables: Iterable[pd.DataFrame], form: str) -> None:
     """The tables are pieces of one, with the same columns."""
     pieces = (
-        table.iloc[lo : lo + _ROWS_AT_ONCE]
-        for table in tables
-        for lo in range(0, len(table) or 1, _ROWS_AT_ONCE)
+        table.iloc[lo : lo + _ROWS_AT_ONCE] for table in tables for lo in range(0, len(table) or 1, _ROWS_AT_ONCE)
     )
     sys.stdout.writelines({"table": _text, "csv": _csv, "json": _json}[form](pieces))
     sys.stdout.flush()
@@ -39,7 +37,7 @@ def _distinct(column: pd.Series) -> tuple[NDArray[np.intp], list[object]]:
 def _iso_times(times: pd.DatetimeIndex) -> list[str]:
     walls = times.tz_localize(None).as_unit("s")
     _, examples, codes = np.unique(walls - times.tz_convert(None), return_index=True, return_inverse=True)
-    offsets = np.array([times[example].isoformat()[19:] for example in examples], np.str_)
+    offsets = np.array([times[example].isoformat()[19:] for example in examples.tolist()], np.str_)
     iso: list[str] = np.strings.add(np.datetime_as_string(walls.to_numpy()), offsets[codes]).tolist()
     return iso
 
@@ -66,10 +64,7 @@ def _csv(tables: Iterable[pd.DataFrame]) -> Iterator[str]:
             yield ",".join(map(_csv_cell, table)) + "\n"
         if len(table):
             yield (
-                "\n".join(
-                    map(",".join, zip(*(_cells(table[name], _csv_cell) for name in table), strict=True))
-                )
-                + "\n"
+                "\n".join(map(",".join, zip(*(_cells(table[name], _csv_cell) for name in table), strict=True))) + "\n"
             )
 
 
@@ -96,9 +91,7 @@ def _text(tables: Iterable[pd.DataFrame]) -> Iterator[str]:
             width = widths[name] = max(widths.get(name, 0), min(max(sizes), 70))
             numeric = pd.api.types.is_integer_dtype(table[name])
             padding = (" " * (width - size) for size in sizes)
-            title, *cells = (
-                pad + text if numeric else text + pad for text, pad in zip(texts, padding, strict=True)
-            )
+            title, *cells = (pad + text if numeric else text + pad for text, pad in zip(texts, padding, strict=True))
             columns.append([title] * (not headed) + np.array(cells, object)[codes].tolist())
         yield "\n".join(map(str.rstrip, map("  ".join, zip(*columns, strict=True)))) + "\n"
         headed = True

@@ -1,6 +1,5 @@
 """The `slicecast` command. Subcommands import what they need when they run, so that help is instant."""
 
-import gc
 import io
 import sys
 from typing import override
@@ -80,8 +79,6 @@ for command in (
 
 
 def main() -> None:
-    # A build makes millions of small objects and few cycles; looking for those took a fifth of its time.
-    gc.set_threshold(200_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

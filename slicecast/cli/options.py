@@ -15,9 +15,7 @@ format_option = click.option(
 build_option = click.option(
     "--build", "build_id", type=int, metavar="ID", help="An earlier build; `list NAME` shows them."
 )
-keep_going_option = click.option(
-    "--keep-going", is_flag=True, help="Leave out jobs that cannot be read, and say so."
-)
+keep_going_option = click.option("--keep-going", is_flag=True, help="Leave out jobs that cannot be read, and say so.")
 
 
 def _pairs(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> dict[str, list[str]]:
@@ -39,9 +37,7 @@ def window_options[F: Callable[..., None]](command: F) -> F:
     for option in (
         click.option("--end", metavar="DATETIME", help="Instead of a duration."),
         click.option("--duration", metavar="DURATION", help="Like 12h, 7d or 1mo."),
-        click.option(
-            "--start", metavar="WHEN", help="today, tomorrow, a date, a date-time, or an offset like +2h."
-        ),
+        click.option("--start", metavar="WHEN", help="today, tomorrow, a date, a date-time, or an offset like +2h."),
         click.option("--slice", metavar="SIZE", help="1m, 5m, 10m, 15m, 30m, 1h, 1d, 1w or 1mo."),
     ):
         command = option(command)

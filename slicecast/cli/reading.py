@@ -87,9 +87,7 @@ def runs(
         raise click.UsageError("Give --running or --due, not both.")
     tables = session.project().stored(name, build_id).iter_runs(start, end, where=where, running=running)
     if form == "table":
-        tables = (
-            table[["job", "order_date", "start", "end", "status", "application", "host"]] for table in tables
-        )
+        tables = (table[["job", "order_date", "start", "end", "status", "application", "host"]] for table in tables)
     show(tables, form)
 
 
@@ -104,9 +102,7 @@ def runs(
 )
 @click.option("--output", "-o", metavar="FILE", help="Default: NAME.html or NAME.pdf in the reports folder.")
 @click.option("--chart", type=click.Choice(["bar", "horizontal-bar", "line"]), help="How to draw the starts.")
-@click.option(
-    "--date-format", type=click.Choice(["full", "long", "medium", "short"]), help="How to write dates."
-)
+@click.option("--date-format", type=click.Choice(["full", "long", "medium", "short"]), help="How to write dates.")
 @build_option
 @click.pass_obj
 def report(
@@ -129,6 +125,6 @@ def report(
     """
     build = session.project().stored(name, build_id)
     # HTML first: it needs no library of the system's.
-    for form in sorted(set(forms)) or [None]:
+    for form in sorted(set(forms)) or [""]:
         path = Path(output).with_suffix(f".{form}") if output and len(set(forms)) > 1 else output
         session.wrote(build.report(path, format=form, chart=chart, date_format=date_format))

@@ -22,11 +22,7 @@ _PATIENCE_SECONDS = 0.5
 def styled(text: str, colour: str | None = None, *, bold: bool = False, dim: bool = False) -> str:
     """click drops the styles where the output is not a terminal."""
     text = "\n".join(map(printable, text.split("\n")))
-    return (
-        text
-        if os.environ.get("NO_COLOR")
-        else click.style(text, fg=colour, bold=bold or None, dim=dim or None)
-    )
+    return text if os.environ.get("NO_COLOR") else click.style(text, fg=colour, bold=bold or None, dim=dim or None)
 
 
 def say_error(message: str) -> None:
@@ -72,9 +68,7 @@ class Session:
             from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
             columns = (SpinnerColumn(), TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn())
-            self._bar = Progress(
-                *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
-            )
+            self._bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
             self._bar.add_task(step, total=1)
             self._bar.start()
         self._bar.update(self._bar.task_ids[0], description=step, completed=done, refresh=not done)

@@ -94,9 +94,7 @@ def check(session: Session, form: str) -> None:
                 click.echo(f"{styled(severity, _SEVERITY_COLOURS[severity])}: {styled(str(problem))}")
         for kind, found in kinds.items():
             if kind != "invalid" and found > _MOST_OF_A_KIND:
-                session.say(
-                    f"... and {found - _MOST_OF_A_KIND:,} more of the kind {kind}; --format csv lists all."
-                )
+                session.say(f"... and {found - _MOST_OF_A_KIND:,} more of the kind {kind}; --format csv lists all.")
         session.say(", ".join(count(severities[severity], severity) for severity in _SEVERITY_COLOURS) + ".")
     if severities["error"]:
         raise SystemExit(1)
@@ -125,8 +123,7 @@ def jobs(session: Session, where: dict[str, list[str]], keep_going: bool, form: 
     if form == "table":
         guess = {True: " (assumed)", False: ""}
         table["duration"] = [
-            format_seconds(s) + guess[a]
-            for s, a in zip(table.duration_seconds, table.assumed_duration, strict=True)
+            format_seconds(s) + guess[a] for s, a in zip(table.duration_seconds, table.assumed_duration, strict=True)
         ]
         table["schedule"] = table.schedule.fillna(table["at"])
         table["in_words"] = ("not forecast: " + table.not_forecast).fillna(table.in_words)

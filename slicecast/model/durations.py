@@ -19,7 +19,7 @@ class Span(NamedTuple):
     seconds: int = 0
 
 
-_UNIT_WORDS = {
+_UNIT_WORDS: dict[str, tuple[int, int, int | Decimal]] = {
     "y yr yrs year years": (12, 0, 0),
     "mo mos month months": (1, 0, 0),
     "w wk wks week weeks": (0, 7, 0),

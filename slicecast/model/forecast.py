@@ -30,9 +30,7 @@ def parse_start(text: str) -> Span | Moment | int:
     if text.startswith("+"):
         offset = parse_span(text[1:])
         if offset < Span(seconds=2 * MINUTE):
-            raise BadValueError(
-                f"{quote(text)} is too soon. An offset is at least +2m; a date-time may be any."
-            )
+            raise BadValueError(f"{quote(text)} is too soon. An offset is at least +2m; a date-time may be any.")
         return offset
     try:
         return parse_near_moment(text)

@@ -113,6 +113,4 @@ class JobTable:
         return {field.name: getattr(self, field.name) for field in fields(self) if field.name != "keys"}
 
     def take(self, rows: Ints | Flags) -> Self:
-        return type(self)(
-            self.keys.take(rows), **{name: column[rows] for name, column in self.numbers().items()}
-        )
+        return type(self)(self.keys.take(rows), **{name: column[rows] for name, column in self.numbers().items()})

@@ -98,11 +98,7 @@ class Lattice:
 
     def at(self, blocks: Ints, ranks: Ints) -> Ints:
         day, time = np.divmod(ranks, self.width[blocks])
-        return ints(
-            self.days[self.day_lo[blocks] + day]
-            + self.times[self.time_lo[blocks] + time]
-            + self.shift[blocks]
-        )
+        return ints(self.days[self.day_lo[blocks] + day] + self.times[self.time_lo[blocks] + time] + self.shift[blocks])
 
     def count(self, start: Ints | int, end: Ints | int) -> Ints:
         return np.maximum(self.rank(end) - self.rank(start), 0)
@@ -120,9 +116,7 @@ class Lattice:
         width = self.width
         head_end = np.minimum(hi, -(-lo // width) * width)
         tail_start = np.maximum(head_end, hi // width * width)
-        parts = [
-            self._between(*ranks) for ranks in ((lo, head_end), (head_end, tail_start), (tail_start, hi))
-        ]
+        parts = [self._between(*ranks) for ranks in ((lo, head_end), (head_end, tail_start), (tail_start, hi))]
         return replace(self, **{n: np.concatenate([getattr(p, n) for p in parts]) for n in _BLOCK_FIELDS})
 
     def _between(self, lo: Ints, hi: Ints) -> Self:

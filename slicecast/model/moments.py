@@ -54,9 +54,7 @@ def _parse_loosely(text: str, date_order: str) -> Moment:
     try:
         # dateutil fills what is missing from a default, so two defaults show what the text left out.
         first, second = (
-            parser.parse(
-                text[:80], default=default, dayfirst=order == "dmy", yearfirst=order == "ymd", tzinfos=_offset
-            )
+            parser.parse(text[:80], default=default, dayfirst=order == "dmy", yearfirst=order == "ymd", tzinfos=_offset)
             for default in (datetime(2000, 1, 1, 0), datetime(2004, 3, 2, 1))
         )
     except ValueError, ArithmeticError:

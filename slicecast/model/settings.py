@@ -34,9 +34,7 @@ def as_text(value: object) -> str:
             return value.isoformat()
         case timedelta():
             return f"{value.total_seconds():.0f}s"
-    kind = (
-        "a table" if isinstance(value, Mapping) else "a list" if isinstance(value, list) else "something else"
-    )
+    kind = "a table" if isinstance(value, Mapping) else "a list" if isinstance(value, list) else "something else"
     raise BadValueError(f"needs a single value, not {kind}.")
 
 

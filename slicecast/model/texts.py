@@ -55,7 +55,7 @@ class Texts:
         codes = self.codes[rows]
         if len(codes) < len(self.values) // 8:
             return np.array([self.values[code] for code in codes], dtype=object)
-        return np.array(self.values, dtype=object)[codes]
+        return np.asarray(np.array(self.values, dtype=object)[codes])
 
     def take(self, rows: Ints | Flags) -> Texts:
         """These rows, and only the values that they use."""

@@ -63,9 +63,7 @@ class Window:
     def bounds(self) -> Ints:
         """Where each slice starts, and where the last ends. The outer two may lie outside the window."""
         bounds = self._clock_bounds() if self.size.seconds < DAY else self._calendar_bounds()
-        return bounds[
-            np.searchsorted(bounds, self.start, "right") - 1 : np.searchsorted(bounds, self.end) + 1
-        ]
+        return bounds[np.searchsorted(bounds, self.start, "right") - 1 : np.searchsorted(bounds, self.end) + 1]
 
     @property
     def cuts(self) -> Ints:

@@ -37,9 +37,7 @@ def parse_zone(name: str) -> ZoneInfo:
     if spelling in zones and zones[spelling].lower() == spelling:
         return ZoneInfo(zones[spelling])
     nearest = difflib.get_close_matches(spelling, zones, n=1, cutoff=0.85)
-    advice = (
-        f"Did you mean {zones[nearest[0]]!r}?" if nearest else "Use an IANA name like Europe/Paris or UTC."
-    )
+    advice = f"Did you mean {zones[nearest[0]]!r}?" if nearest else "Use an IANA name like Europe/Paris or UTC."
     raise BadValueError(f"{quote(name)} is not a time zone. {advice}")
 
 

@@ -39,17 +39,13 @@ def assumptions(outlook: Outlook) -> Iterator[Note]:
         )._replace(urgent=True)
     if (assumed := counted & jobs.assumed_duration).any():
         length = format_seconds(int(jobs.duration[assumed][0]))
-        yield _of_jobs(
-            outlook, assumed, f"Assumed duration of {length} for {{}}: give them a duration for true peaks."
-        )
+        yield _of_jobs(outlook, assumed, f"Assumed duration of {length} for {{}}: give them a duration for true peaks.")
     if (assumed := counted & plan.timetable.assumed).any():
         text = "Assumed start time for {}: an interval with no anchor, or a random delay, is placed by the job's name."
         yield _of_jobs(outlook, assumed, text)
     guarded = counted & jobs.keys["overlap"].test(lambda policy: policy not in ("", "allow"))
     if guarded.any() and (guarded := guarded & (jobs.duration > shortest_gaps(plan.timetable))).any():
-        yield _of_jobs(
-            outlook, guarded, "Every run is counted for {} whose lock would skip or hold some of them."
-        )
+        yield _of_jobs(outlook, guarded, "Every run is counted for {} whose lock would skip or hold some of them.")
     reasons = jobs.keys[NOT_FORECAST]
     for code, reason in enumerate(reasons.values):
         if reason and (left_out := plan.shown & (reasons.codes == code)).any():
@@ -71,17 +67,13 @@ def clock_changes(outlook: Outlook) -> Iterator[Note]:
             "forward" if new.offset > old.offset else "back",
             format_seconds(abs(new.offset - old.offset)),
         )
-        yield Note(
-            f"The clocks go {way} {jump} in {window.clock.zone}, to {outlook.dates.moment(new.start)}."
-        )
+        yield Note(f"The clocks go {way} {jump} in {window.clock.zone}, to {outlook.dates.moment(new.start)}.")
     kept = np.flatnonzero(plan.shown[hits.job])
     job, at, effect = hits.job[kept], hits.at[kept], hits.effect[kept]
     codes, rows = distinct(at, zones.ranks()[job], effect)
     for code, row in enumerate(rows[:_MOST_CHANGES]):
         text = f"The change in {zones[job[row]]} at {outlook.dates.moment(int(at[row]))} "
-        yield _of_jobs(
-            outlook, job[codes == code], f"{text}{EFFECT_WORDS[Effect(effect[row])]} runs of {{}}.", "check"
-        )
+        yield _of_jobs(outlook, job[codes == code], f"{text}{EFFECT_WORDS[Effect(effect[row])]} runs of {{}}.", "check")
     if later := max(len(changes) - _MOST_CHANGES, 0) + max(len(rows) - _MOST_CHANGES, 0):
         yield Note(f"{count(later, 'later entry', 'later entries')} not listed.")
 
@@ -89,9 +81,7 @@ def clock_changes(outlook: Outlook) -> Iterator[Note]:
 def _of_jobs(outlook: Outlook, which: Flags | Ints, text: str, command: str = "jobs") -> Note:
     rows = np.arange(len(outlook.plan.jobs))[which]
     names = outlook.plan.jobs.names.cells(rows[:_MOST_NAMED]).tolist()
-    return Note(
-        text.replace("{}", count(len(rows), "job"), 1), names, len(rows) - len(names), f"slicecast {command}"
-    )
+    return Note(text.replace("{}", count(len(rows), "job"), 1), names, len(rows) - len(names), f"slicecast {command}")
 
 
 def _of_problems(text: str, problems: list[Problem]) -> Note:

@@ -3,6 +3,7 @@
 import io
 import re
 from dataclasses import dataclass
+from typing import Literal
 
 import matplotlib as mpl
 import numpy as np
@@ -105,11 +106,7 @@ class Chart:
         amount.set_major_formatter(FuncFormatter(lambda value, _: _amount(int(value))))
         amount.grid(color=_RULE, linewidth=0.7)
         axes.set(
-            **(
-                {"xlim": (0, slices), "ylim": (0, top)}
-                if self.upright
-                else {"xlim": (0, top), "ylim": (slices, 0)}
-            )
+            **({"xlim": (0, slices), "ylim": (0, top)} if self.upright else {"xlim": (0, top), "ylim": (slices, 0)})
         )
         axes.set_axisbelow(True)
         axes.tick_params(color=_FAINT, labelcolor=_FAINT, length=3, width=0.6)
@@ -126,7 +123,7 @@ class Chart:
             tops = np.stack((tops, 0 * tops), axis=-1).reshape(len(tops), -1)[:, :-1]
         # Taller outlines first, each from the floor, so that no seam shows between groups.
         for top, colour in reversed(list(zip(tops, self.colours, strict=True))):
-            orientation = "vertical" if self.upright else "horizontal"
+            orientation: Literal["vertical", "horizontal"] = "vertical" if self.upright else "horizontal"
             axes.add_artist(StepPatch(top, edges, orientation=orientation, facecolor=colour, linewidth=0))
 
     def _lines(self, axes: Axes) -> None:
@@ -145,7 +142,7 @@ class Chart:
         line(limit, color="white", linewidth=2.2, alpha=0.75)
         line(limit, color=_ALARM, linewidth=1, linestyle=(0, (4, 3)))
         over = np.flatnonzero(np.diff(self.series.values.sum(axis=0) > limit, prepend=False, append=False))
-        for lo, hi in edges[over].reshape(-1, 2):
+        for lo, hi in edges[over].reshape(-1, 2).tolist():
             band(lo, hi, color="#fbe3e0", linewidth=0, zorder=0)
         # Above the plot, where no bar can hide it, on the side away from the peak's figure.
         right = self._peak_middle() < edges[-1] / 2 if self.upright else limit > self._top / 2
@@ -167,9 +164,7 @@ class Chart:
         if not (peak := int(self.series.values.sum(axis=0).max())):
             return
         colour = _ALARM if self.series.limit is not None and peak > self.series.limit else _INK
-        place, offset = (
-            ((self._peak_middle(), peak), (0, 4)) if self.upright else ((peak, self._peak_middle()), (4, 0))
-        )
+        place, offset = ((self._peak_middle(), peak), (0, 4)) if self.upright else ((peak, self._peak_middle()), (4, 0))
         axes.annotate(
             f"{peak:,}",
             place,

@@ -29,9 +29,9 @@ class Dates:
     def brief(self, instant: int) -> str:
         """As short as the window allows: 'Tue 02:00', 'Tue 5 Jan 02:00'."""
         local = self._window.clock.local(instant)
-        return self.pattern(
-            local, self._day_pattern() + (" HH:mm:ss" if local.second else " HH:mm")
-        ) + _told_apart(local)
+        return self.pattern(local, self._day_pattern() + (" HH:mm:ss" if local.second else " HH:mm")) + _told_apart(
+            local
+        )
 
     def slice(self, start: int) -> str:
         """The name of the slice that starts then, in the forecast's date format."""

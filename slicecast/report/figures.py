@@ -19,9 +19,7 @@ def key_figures(outlook: Outlook) -> list[KeyFigure]:
     load, window = outlook.slices.load, outlook.heading.window
     over = {breach.figure for breach in outlook.breaches}
     figures = [
-        KeyFigure(
-            "Runs", f"{load.starts.sum():,}", f"of {count(int(np.count_nonzero(outlook.in_window)), 'job')}"
-        )
+        KeyFigure("Runs", f"{load.starts.sum():,}", f"of {count(int(np.count_nonzero(outlook.in_window)), 'job')}")
     ]
     if outlook.peak:
         detail = f"at {outlook.dates.brief(outlook.peak_at)}"
@@ -33,9 +31,7 @@ def key_figures(outlook: Outlook) -> list[KeyFigure]:
         average = int(load.busy_seconds.sum()) / (window.end - window.start)
         detail = f"{load.busy_seconds.sum() / 3600:,.1f} busy hours".replace(".0 ", " ")
         figures.append(
-            KeyFigure(
-                "Average running", f"{average:,.{2 if average < 1 else 1 if average < 100 else 0}f}", detail
-            )
+            KeyFigure("Average running", f"{average:,.{2 if average < 1 else 1 if average < 100 else 0}f}", detail)
         )
     whole = np.flatnonzero(~outlook.slices.partial)
     if outlook.peak and len(whole) > 1:

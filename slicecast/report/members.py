@@ -43,23 +43,14 @@ def main_members(outlook: Outlook, runs: Ints, most: int) -> Members:
     jobs, rows = outlook.plan.jobs, np.flatnonzero(runs)
     weight = runs[rows] * np.maximum(jobs.duration[rows], 1)
     heavy = np.flatnonzero(weight >= np.sort(weight)[-most:].min(initial=np.iinfo(np.int64).max))
-    ranked = sorted(
-        zip((-weight[heavy]).tolist(), jobs.names.cells(rows[heavy]), rows[heavy].tolist(), strict=True)
-    )
-    main = [
-        Member(name, int(runs[row]), format_seconds(int(jobs.duration[row])))
-        for _, name, row in ranked[:most]
-    ]
+    ranked = sorted(zip((-weight[heavy]).tolist(), jobs.names.cells(rows[heavy]), rows[heavy].tolist(), strict=True))
+    main = [Member(name, int(runs[row]), format_seconds(int(jobs.duration[row]))) for _, name, row in ranked[:most]]
     return Members(main, len(rows) - len(main))
 
 
 def peak_shares(outlook: Outlook, most: int) -> list[Share]:
     if not outlook.group_key:
-        return (
-            [Share("all jobs", outlook.peak, main_members(outlook, outlook.at_peak, 12))]
-            if outlook.peak
-            else []
-        )
+        return [Share("all jobs", outlook.peak, main_members(outlook, outlook.at_peak, 12))] if outlook.peak else []
     groups = outlook.plan.jobs.keys.lookup(outlook.group_key)
     return [
         Share(
@@ -87,9 +78,7 @@ def busiest_slices(outlook: Outlook) -> list[BusySlice]:
                 starts=int(load.starts[index]),
                 peak_running=int(load.peak_running[index]),
                 over=[figure for figure, limit in limits.items() if load.figure(figure)[index] > limit],
-                groups=[
-                    (name or f"no {outlook.group_key}", part) for name, part in outlook.by_group(runs, 3)
-                ],
+                groups=[(name or f"no {outlook.group_key}", part) for name, part in outlook.by_group(runs, 3)],
                 members=main_members(outlook, runs, 4),
             )
         )

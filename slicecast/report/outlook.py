@@ -28,9 +28,7 @@ class Verdict(NamedTuple):
 
     @property
     def word(self) -> str:
-        return {"over": "Over the limit", "incomplete": "Incomplete", "clear": "All clear"}.get(
-            self.status, "Forecast"
-        )
+        return {"over": "Over the limit", "incomplete": "Incomplete", "clear": "All clear"}.get(self.status, "Forecast")
 
 
 @dataclass(frozen=True)
@@ -81,9 +79,7 @@ class Outlook:
         limits = self.heading.forecast.limits.given()
         figures = ((name, limit, self.slices.load.figure(name)) for name, limit in limits.items())
         found = [
-            Breach(n, limit, int(v.argmax()), int((v > limit).sum()))
-            for n, limit, v in figures
-            if v.max() > limit
+            Breach(n, limit, int(v.argmax()), int((v > limit).sum())) for n, limit, v in figures if v.max() > limit
         ]
         return sorted(found, key=lambda breach: breach.figure != "peak_running")
 
@@ -94,12 +90,8 @@ class Outlook:
         if all(breach.figure != "peak_running" for breach in self.breaches):
             sentences.append(self._peak(limits.get("peak_running")))
         if unreadable := self.heading.unreadable:
-            sentences.append(
-                f"{count(unreadable, 'entry', 'entries')} could not be read, so the load may be higher."
-            )
-        status = (
-            "over" if self.breaches else "incomplete" if unreadable else "clear" if limits else "unjudged"
-        )
+            sentences.append(f"{count(unreadable, 'entry', 'entries')} could not be read, so the load may be higher.")
+        status = "over" if self.breaches else "incomplete" if unreadable else "clear" if limits else "unjudged"
         return Verdict(status, " ".join(sentences))
 
     def slice_phrase(self, index: int) -> str:
@@ -117,13 +109,9 @@ class Outlook:
         if not self.peak:
             starts = int(self.slices.load.starts.sum())
             return (
-                f"{count(starts, 'run')} in this window, taking no time."
-                if starts
-                else "Nothing runs in this window."
+                f"{count(starts, 'run')} in this window, taking no time." if starts else "Nothing runs in this window."
             )
-        judged = (
-            "" if limit is None else f", {'over' if self.peak > limit else 'within'} the limit of {limit:,}"
-        )
+        judged = "" if limit is None else f", {'over' if self.peak > limit else 'within'} the limit of {limit:,}"
         return f"Peak of {self.peak:,} running at {self.dates.brief(self.peak_at)}{judged}{self._cause(self.at_peak)}."
 
     def _breach(self, breach: Breach) -> str:
@@ -139,5 +127,6 @@ class Outlook:
         if not named or named[0][1] < 2:
             return ""
         name, part = named[0]
-        preposition = {"application": "", "host": "on ", "server": "on ", "source": "from "}
-        return f"; {'all' if part == runs.sum() else f'{part:,}'} of them are {preposition.get(self.group_key, self.group_key + ' ')}{name}"
+        prepositions = {"application": "", "host": "on ", "server": "on ", "source": "from "}
+        share = "all" if part == runs.sum() else f"{part:,}"
+        return f"; {share} of them are {prepositions.get(self.group_key, self.group_key + ' ')}{name}"

@@ -59,9 +59,7 @@ class Page:
         return dict(zip(self.data.groups.names, self.data.colours, strict=True))
 
     def series(self, kind: str) -> Series:
-        return {"area": self.data.running, "horizontal-bar": self.data.starts_in_rows}.get(
-            kind, self.data.starts
-        )
+        return {"area": self.data.running, "horizontal-bar": self.data.starts_in_rows}.get(kind, self.data.starts)
 
     def drawing(self, kind: str, width: int) -> Drawing:
         if (kind, width) not in self._drawings:
@@ -87,6 +85,4 @@ class Page:
     def _rendered(self, **options: object) -> str:
         outlook = self.outlook
         template = _environment().get_template("report.html.j2")
-        return template.render(
-            page=self, outlook=outlook, heading=outlook.heading, dates=outlook.dates, **options
-        )
+        return template.render(page=self, outlook=outlook, heading=outlook.heading, dates=outlook.dates, **options)

@@ -28,7 +28,5 @@ def pdf(page: Page) -> bytes:
     except OSError:
         raise NoPangoError(_INSTALL_PANGO) from None
     # By default WeasyPrint would read any file or URL that the page names.
-    document: bytes = HTML(
-        string=page.for_print(), url_fetcher=URLFetcher(allowed_protocols={"data"})
-    ).write_pdf()
+    document: bytes = HTML(string=page.for_print(), url_fetcher=URLFetcher(allowed_protocols={"data"})).write_pdf()
     return document

@@ -25,13 +25,9 @@ def ticks(outlook: Outlook, most: int) -> list[Tick]:
 
     def labelled(found: Ints, label: str, context: str) -> list[Tick]:
         times = [window.clock.local(bounds[index]) for index in found]
-        labels, contexts = (
-            [outlook.dates.pattern(time, form) for time in times] for form in (label, context)
-        )
+        labels, contexts = ([outlook.dates.pattern(time, form) for time in times] for form in (label, context))
         if context != "EEE":
-            contexts = [
-                each * (each != before) for before, each in zip(["", *contexts], contexts, strict=False)
-            ]
+            contexts = [each * (each != before) for before, each in zip(["", *contexts], contexts, strict=False)]
         return list(map(Tick, found.tolist(), labels, contexts, strict=True))
 
     whole_days = window.size.seconds >= DAY

@@ -67,9 +67,7 @@ class Zoning:
         ]
         regime, lo, hi, offset = ints(rows).reshape(-1, 4).T
         blocks, row = join(self._regime, regime)
-        steady = (
-            self._walls.take(blocks).moved(-offset[row]).clip(lo[row] - offset[row], hi[row] - offset[row])
-        )
+        steady = self._walls.take(blocks).moved(-offset[row]).clip(lo[row] - offset[row], hi[row] - offset[row])
         owner, at, _, missed = self._matches(lambda c: c.after > c.before and c.rule.gap is Gap.EACH_AT_END)
         return Lattice.joined([steady, Lattice.listed(owner, missed, np.repeat(at, missed))])
 
@@ -81,7 +79,7 @@ class Zoning:
     def _matches(self, wanted: Callable[[_Change], bool]) -> tuple[Ints, Ints, Ints, Ints]:
         """The owner, change, effect and number of the wall times that the wanted changes skip or repeat."""
         rows = [
-            (regime, change.at, change.effect, *change.walls)
+            (regime, change.at, change.effect or 0, *change.walls)
             for regime, changes in enumerate(self._changes)
             for change in filter(wanted, changes)
         ]

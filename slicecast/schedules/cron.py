@@ -75,9 +75,7 @@ def _parse_other(words: list[str]) -> Schedule:
     if re.fullmatch(r"(?:\d[\d.]*\s?[a-zA-Z]+\s?){1,4}", text):
         return every(text)
     if text.startswith("@"):
-        raise BadValueError(
-            f"not a known shorthand. Use {', '.join(MACROS)}, @reboot, @every 90m or @new-day."
-        )
+        raise BadValueError(f"not a known shorthand. Use {', '.join(MACROS)}, @reboot, @every 90m or @new-day.")
     if len(words) in (6, 7) and all(re.fullmatch(r"[\d*?].*|[A-Z]{1,3}\b.*", word) for word in words):
         fitting = "quartz, eventbridge, spring or croniter" if len(words) == 6 else "quartz or croniter"
         raise BadValueError(

@@ -21,9 +21,7 @@ _WORD = re.compile(r"[A-Za-z\d*][A-Za-z,/-]{0,30}\d{0,2}")
 
 def parse_dialect(text: str) -> str:
     if (name := text.lower()) not in DIALECTS:
-        raise BadValueError(
-            f"{quote(text)} is not a dialect that this version reads. Use {', '.join(DIALECTS)}."
-        )
+        raise BadValueError(f"{quote(text)} is not a dialect that this version reads. Use {', '.join(DIALECTS)}.")
     return name
 
 

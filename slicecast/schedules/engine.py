@@ -65,9 +65,7 @@ class Expansion:
         self._asked_from = np.broadcast_to(start, len(jobs))
         self._start, self._end = int((start - self._delay).min(initial=end)), end
 
-        origin = np.where(
-            unanchored, seeds(jobs.names, unanchored, "phase"), np.where(intervals, jobs.anchor, 0)
-        )
+        origin = np.where(unanchored, seeds(jobs.names, unanchored, "phase"), np.where(intervals, jobs.anchor, 0))
         # A bound outside the period changes nothing in it, and would only stop jobs from sharing a series.
         since = np.where(jobs.active_from > start, jobs.active_from - self._delay, EARLIEST)
         until = np.where(jobs.active_until < end, jobs.active_until - self._delay, LATEST)
@@ -109,10 +107,7 @@ class Expansion:
         )
         if keep.any():
             # A job that follows the clock and runs in every hour keeps its pace, so nothing happens to it.
-            steady = [
-                type(m) is Pattern and len(m.times.hours) == 24 and m.rule is FOLLOW_CLOCK
-                for m in self._members
-            ]
+            steady = [type(m) is Pattern and len(m.times.hours) == 24 and m.rule is FOLLOW_CLOCK for m in self._members]
             keep &= ~np.array(steady, np.bool_)[self._strand_member[hits.job]]
         kept = np.flatnonzero(keep)
         kept = kept[distinct(series[kept], hits.at[kept], hits.effect[kept])[1]]
@@ -132,17 +127,13 @@ class Expansion:
         rule = rule[self._strand_member]
         regime, rows = distinct(clock, rule)
         regimes = [(self._clocks[clock[row]].zone, rules[rule[row]]) for row in rows]
-        return Zoning(
-            walls.moved((day_start * new_day)[walls.owner]), regime, regimes, self._start, self._end
-        )
+        return Zoning(walls.moved((day_start * new_day)[walls.owner]), regime, regimes, self._start, self._end)
 
     def _intervals(self) -> Lattice:
         period = ints([member.seconds if type(member) is Interval else 0 for member in self._members])
         strands = np.flatnonzero(period[self._strand_member])
         origins = self._origin[self._strand_series[strands]]
-        return interval_grid(period[self._strand_member[strands]], origins, self._start, self._end).owned_by(
-            strands
-        )
+        return interval_grid(period[self._strand_member[strands]], origins, self._start, self._end).owned_by(strands)
 
 
 def _draw(schedules: Schedules, seed: Ints, drawn: Flags) -> Schedules:

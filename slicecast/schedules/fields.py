@@ -22,9 +22,10 @@ class Field(NamedTuple):
     names: tuple[str, ...] = ()
 
     def refusal(self, item: str) -> BadValueError:
-        names = f" or {self.names[0][:3]}-{self.names[-1][:3]}".upper() if self.names else ""
+        names = " or " + f"{self.names[0][:3]}-{self.names[-1][:3]}".upper() if self.names else ""
         return BadValueError(
             f"{self.title} {quote(item)} is not allowed. Use {self.lo}-{self.hi}{names}, with * , - and /."
+            + " Is a field missing?" * item.isalpha()
         )
 
     def value(self, word: str) -> int:
@@ -44,9 +45,7 @@ WEEK_DAYS = Field("weekday", 0, 7, WEEKDAY_NAMES)
 FIVE_FIELDS = (MINUTES, HOURS, MONTH_DAYS, MONTHS, WEEK_DAYS)
 
 _ITEM = re.compile(r"(?:[*?]|(?P<lo>\w+)(?:-(?P<hi>\w+))?)(?:/(?P<step>\d{1,9}))?", re.ASCII)
-_SPECIAL_MONTH_DAY = re.compile(
-    r"(?:L(?:-(?P<back>\d\d?))?|(?P<day>\d\d?)(?=W))(?P<nearest>W)?", re.IGNORECASE
-)
+_SPECIAL_MONTH_DAY = re.compile(r"(?:L(?:-(?P<back>\d\d?))?|(?P<day>\d\d?)(?=W))(?P<nearest>W)?", re.IGNORECASE)
 _SPECIAL_WEEKDAY = re.compile(r"(\w+)#(\d)|(\d|[a-z]{3})L|L(\d)", re.IGNORECASE)
 
 
@@ -72,8 +71,7 @@ def item_values(item: str, field: Field) -> range:
         return range(lo, lo + 1)
     if field is WEEK_DAYS and lo % 7 and (7 - lo) % step == 0:
         raise BadValueError(
-            f"weekday {quote(item)} includes Sunday in some schedulers only. "
-            f"Write {lo}-6/{step} or {lo}-7/{step}."
+            f"weekday {quote(item)} includes Sunday in some schedulers only. Write {lo}-6/{step} or {lo}-7/{step}."
         )
     return range(lo, field.hi + 1, step)
 

@@ -67,8 +67,7 @@ class _Dates(NamedTuple):
     def of(cls, day_numbers: Ints) -> _Dates:
         months = day_numbers.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
         first, following = (
-            month.astype("datetime64[M]").astype("datetime64[D]").astype(np.int64)
-            for month in (months, months + 1)
+            month.astype("datetime64[M]").astype("datetime64[D]").astype(np.int64) for month in (months, months + 1)
         )
         # 1 January 1970 was a Thursday.
         return cls(months % 12 + 1, day_numbers - first + 1, following - first, (day_numbers + 4) % 7)
@@ -77,9 +76,7 @@ class _Dates(NamedTuple):
         return _among(self.month, months)
 
     def on_month_days(self, wanted: MonthDays) -> Flags:
-        found = _among(self.month_day, wanted.days) | _among(
-            self.month_day - self.month_length - 1, wanted.days
-        )
+        found = _among(self.month_day, wanted.days) | _among(self.month_day - self.month_length - 1, wanted.days)
         for day in wanted.weekdays_nearest:
             target = self.month_length + day + 1 if day < 0 else np.full_like(self.month_day, day)
             weekday = (self.weekday + target - self.month_day) % 7

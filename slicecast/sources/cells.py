@@ -26,17 +26,21 @@ from slicecast.model.wording import quote, suggest
 from slicecast.sources import headers
 from slicecast.sources.commands import read_command
 from slicecast.sources.headers import COMMAND, DISABLED, LABELS, STATUS, Column
+from slicecast.sources.numbers import with_unit
 from slicecast.sources.sheet import Sheet, SourceFile
 
-_NOTHING = frozenset(
-    {"-", "--", "–", "—", "n/a", "#n/a", "na", "nan", "nat", "null", "none", "<none>", "\\n"}
-)
+_NOTHING = frozenset({"-", "--", "–", "—", "n/a", "#n/a", "na", "nan", "nat", "null", "none", "<none>", "\\n"})
 _STATES = frozenset({"", "enabled", "disabled", "active", "inactive", "paused", "suspended"})
 _COMMAND_LIKE = re.compile(r"(?:\S+\s+){1,8}--?[a-zA-Z]|[~.$]?\S*/\S+\.(?:sh|py|pl|rb|php)\s|/\S*bin/\S+\s")
 
 
 def jobs_of(
-    file: SourceFile, header_line: int, titles: list[str], columns: list[Texts], lines: Ints
+    file: SourceFile,
+    header_line: int,
+    titles: list[str],
+    columns: list[Texts],
+    lines: Ints,
+    decimal_mark: str,
 ) -> Sheet:
     rows = _job_rows(titles, columns, len(lines))
     if not rows.all():
@@ -45,14 +49,12 @@ def jobs_of(
     chosen = reading.choose(titles, columns)
     if reading.problems:
         raise InputError(reading.problems)
-    keys = Keys({column.key: _cleaned(column, texts) for column, texts in chosen.items()}, lines)
+    keys = Keys({column.key: _cleaned(column, texts, decimal_mark) for column, texts in chosen.items()}, lines)
     _read_dates(keys, file.source.date_order)
     _read_states(keys)
     if COMMAND in keys.columns:
         programs = keys.columns.pop(COMMAND).put(keys["name"].given(), "")
-        keys.columns[PROGRAM] = programs.take(np.arange(len(keys))).map(
-            lambda c: c and read_command(c).program
-        )
+        keys.columns[PROGRAM] = programs.take(np.arange(len(keys))).map(lambda c: c and read_command(c).program)
     if LABELS in keys.columns:
         keys.columns.update(_unpacked(keys.columns.pop(LABELS)) | keys.columns)
     return Sheet(keys)
@@ -101,9 +103,7 @@ class _Reading:
         spellings = [headers.spelling(title) for title in titles]
         for key, title in source.columns.items():
             if (word := headers.spelling(title)) not in spellings:
-                self._refuse(
-                    f"columns.{key}: the table has no column {quote(title)}. {suggest(word, spellings)}"
-                )
+                self._refuse(f"columns.{key}: the table has no column {quote(title)}. {suggest(word, spellings)}")
             elif key not in JOB_KEYS and key != word and (meant := headers.near_miss(key)):
                 self._refuse(f"columns.{key}: not a job key. Did you mean {meant!r}?")
             else:
@@ -137,22 +137,15 @@ class _Reading:
         self.problems.append(Problem(self._file.name, self._line, message))
 
 
-def _cleaned(column: Column, texts: Texts) -> Texts:
+def _cleaned(column: Column, texts: Texts, decimal_mark: str) -> Texts:
     if column.key in ("name", "schedule") and any(value[:1] == "'" for value in texts.values):
         # Exports put an apostrophe before what a spreadsheet would take for a formula.
         texts = texts.map(lambda cell: re.sub(r"^'(?=[-=+@])", "", cell))
     if column.key in (DISABLED, "schedule", "dialect") or JOB_KEYS.get(column.key, str) is not str:
         texts = texts.map(lambda cell: "" if len(cell) < 7 and cell.lower() in _NOTHING else cell)
     if column.unit:
-        texts = texts.map(lambda cell: _with_unit(cell, column.unit))
+        texts = with_unit(texts, column.unit, decimal_mark)
     return texts
-
-
-def _with_unit(cell: str, unit: str) -> str:
-    digits = re.sub(r"(?<=\d)[\s'’](?=\d{3})", "", cell)
-    if grouped := re.fullmatch(r"(\d{1,3}([.,])\d{3}(?:\2\d{3})*)(?!\2)[.,](\d+)", digits):
-        digits = f"{grouped[1].replace(grouped[2], '')}.{grouped[3]}"
-    return digits + unit if re.fullmatch(r"[\d.,]+", digits) else cell
 
 
 def _read_dates(keys: Keys, date_order: str | None) -> None:

@@ -34,9 +34,7 @@ _SET_UP = frozenset(
     )
 )
 # These name the job only if it runs nothing else.
-_MINOR = frozenset(
-    ("echo", "printf", "date", "mkdir", "touch", "true", ":", "command", "which", "pgrep", "pidof")
-)
+_MINOR = frozenset(("echo", "printf", "date", "mkdir", "touch", "true", ":", "command", "which", "pgrep", "pidof"))
 
 # A wrapper's options that take a value, and how many operands stand before the command that it runs.
 _WRAPPERS = {
@@ -56,16 +54,10 @@ _WRAPPERS = {
 }
 _RUNNERS = {"bundle": "exec", "poetry": "run", "pipenv": "run", "uv": "run"}
 _SHELL = re.compile(r"(?:ba|da|z|k|a)?sh|su|runuser|flock")
-_INTERPRETER = re.compile(
-    r"(?:ba|da|z|k|a)?sh|(?:python|php|perl|ruby|node|nodejs|rscript|java|pwsh|lua)[\d.]*"
-)
+_INTERPRETER = re.compile(r"(?:ba|da|z|k|a)?sh|(?:python|php|perl|ruby|node|nodejs|rscript|java|pwsh|lua)[\d.]*")
 _SCRIPT = re.compile(r"[\w./~${}-]+\.(?:py|php|pl|rb|m?js|sh|bash|jar|R|ps1|lua)|.*/(?:artisan|occ|console)")
-_LAUNCHERS = frozenset(
-    ("manage.py", "django-admin", "rake", "rails", "artisan", "console", "drush", "occ", "flask")
-)
-_RANDOM_SLEEP = re.compile(
-    r"(?:RANDOM\}?\s*\\?%\s*|shuf\s+-i\s*\d+-|rand\s*\(?\s*)(\d{1,6})[^smh]*([mh]?)['\"]?$"
-)
+_LAUNCHERS = frozenset(("manage.py", "django-admin", "rake", "rails", "artisan", "console", "drush", "occ", "flask"))
+_RANDOM_SLEEP = re.compile(r"(?:RANDOM\}?\s*\\?%\s*|shuf\s+-i\s*\d+-|rand\s*\(?\s*)(\d{1,6})[^smh]*([mh]?)['\"]?$")
 
 
 @dataclass
@@ -127,9 +119,7 @@ def _simple_commands(text: str, command: Command, depth: int = 0) -> Iterator[tu
     yield from _unwrapped(words, ";", command, depth)
 
 
-def _unwrapped(
-    words: list[str], ending: str, command: Command, depth: int
-) -> Iterator[tuple[list[str], str]]:
+def _unwrapped(words: list[str], ending: str, command: Command, depth: int) -> Iterator[tuple[list[str], str]]:
     negated = ["!"] if "!" in words[:2] and words[0] not in _TESTS else []
     while words:
         head = _basename(words[0])
@@ -138,7 +128,7 @@ def _unwrapped(
         elif words[1:2] == [_RUNNERS.get(head)] and words[2:] and words[2][0] != "-":
             words = words[2:]
         elif (script := _inline_script(head, words)) and depth < 3:
-            _note_lock(head, words, command)
+            _note_lock(head, [word for word in words if word[0] not in "'\""], command)
             yield from _simple_commands(script, command, depth + 1)
             return
         elif head in _WRAPPERS and (inner := _past_options(words[1:], *_WRAPPERS[head])):
@@ -167,9 +157,7 @@ def _inline_script(head: str, words: list[str]) -> str:
 def _past_options(words: list[str], valued: str, operands: int) -> list[str]:
     while words and (words[0][0] == "-" or operands):
         word = words[0]
-        takes_value = word in valued.split() or (
-            re.fullmatch(r"-[a-zA-Z]+", word) and f"-{word[-1]}" in valued.split()
-        )
+        takes_value = word in valued.split() or (re.fullmatch(r"-[a-zA-Z]+", word) and f"-{word[-1]}" in valued.split())
         operands -= word[0] != "-"
         words = words[2 if takes_value else 1 :]
     return words
@@ -185,9 +173,7 @@ def _program(words: list[str], command: Command) -> str:
             if word[0] != "-" and (place == 0 or rest[place - 1] == "-m" or _SCRIPT.fullmatch(word)):
                 name, rest = _basename(word), rest[place + 1 :]
                 break
-    if name == "run-parts" and (
-        folders := [word for word in rest if re.fullmatch(r"/etc/cron\.\w+/?", word)]
-    ):
+    if name == "run-parts" and (folders := [word for word in rest if re.fullmatch(r"/etc/cron\.\w+/?", word)]):
         command.system = True
         return _basename(folders[0].rstrip("/"))
     if name in _LAUNCHERS and rest and re.fullmatch(r"[a-zA-Z][\w:.-]{0,80}", rest[0]):
@@ -200,7 +186,7 @@ def _basename(word: str) -> str:
         return word
     plain = re.sub(r"""["']|\$?\{\{\s*|\s*\}\}|(?<=\$)\{|\}$""", "", word)
     # In a URL or an assignment, what follows the last slash is not a program; nor is a quoted command line.
-    if "://" in plain or "=" in plain or re.search(r"\s-|\s\S*$", plain.rpartition("/")[2]):
+    if "://" in plain or "=" in plain or re.search(r"^(?![/~]).*\s|\s[-/]|\s[^/]*$", plain):
         return "command"
     return plain.rpartition("/")[2]
 
@@ -217,10 +203,7 @@ def _note_test(words: list[str], ending: str, command: Command) -> None:
     if "/run/systemd/system" in words:
         negated = words[words.index("/run/systemd/system") - 2].lstrip("\\") == "!" or words[-1] == "!"
         command.yields_to_systemd = negated != (ending == "||")
-    elif (
-        not any(re.fullmatch(r"-[defrswxL]", word) for word in words)
-        or "date" in " ".join(words).split("(")[-1][:5]
-    ):
+    elif not any(re.fullmatch(r"-[defrswxL]", word) for word in words) or "date" in " ".join(words).split("(")[-1][:5]:
         command.conditional = True
 
 

@@ -30,9 +30,7 @@ def _lines(text: str) -> list[_Line]:
 
 def looks_like_crontab(text: str) -> bool:
     others = [line.text for line in _lines(text) if not _SETTING.match(line.text)]
-    job = re.compile(
-        r"-?(?:@[a-z]{5,8}|[\d*~H][\d*~,/()-]*(?:\s+[\d*~?HL][\w*~,/()-]*){2}(?:\s+\S+){2})\s+\S"
-    )
+    job = re.compile(r"-?(?:@[a-z]{5,8}|[\d*~H][\d*~,/()-]*(?:\s+[\d*~?HL][\w*~,/()-]*){2}(?:\s+\S+){2})\s+\S")
     return 2 * sum(1 for line in others if job.match(line)) >= max(len(others), 1)
 
 
@@ -58,9 +56,7 @@ def _has_users(lines: list[_Line]) -> bool:
         found
         for command in commands
         if (found := _USER.fullmatch(command)) and not is_program(found[1])
-        if found[1] in _USUAL_USERS
-        or re.match(r"[/~]\S*/|[\[(]", found[2])
-        or is_program(found[2].split()[0])
+        if found[1] in _USUAL_USERS or re.match(r"[/~]\S*/|[\[(]", found[2]) or is_program(found[2].split()[0])
     ]
     return 2 * len(with_user) > len(commands)
 
@@ -112,9 +108,7 @@ class _Reader:
             self._warn(line, "has a bare %, where cron ends the command. Write \\% to keep it.")
         command = read_command(text)
         if command.conditional:
-            self._warn(
-                line, "has a shell test or sleep that cannot be forecast. It is counted each time it is due."
-            )
+            self._warn(line, "has a shell test or sleep that cannot be forecast. It is counted each time it is due.")
         if command.yields_to_systemd:
             cells[NOT_FORECAST] = "does nothing where systemd runs, since a timer takes its place"
         jitter = self._random_delay + command.jitter

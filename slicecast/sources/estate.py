@@ -78,9 +78,7 @@ def read_estate(
     validation = Validation(keys, default_duration)
     skips = [file.source.on_error == "skip" for file, _ in sheets]
     skips_row = np.repeat(np.array(skips, np.bool_), ints([len(sheet.keys) for _, sheet in sheets]))
-    problems = [
-        (skip, problem) for skip, (_, sheet) in zip(skips, sheets, strict=True) for problem in sheet.problems
-    ]
+    problems = [(skip, problem) for skip, (_, sheet) in zip(skips, sheets, strict=True) for problem in sheet.problems]
     problems += [(bool(skips_row[row]), problem) for row, problem in validation.problems]
     skipped = [*gathered.skipped, *(problem for skip, problem in problems if skip)]
     remarks = Remarks(sorted(skipped), gathered.passed_over, warnings)
@@ -90,17 +88,18 @@ def read_estate(
 
 def _read(file: SourceFile) -> Sheet:
     try:
-        return READERS[file.format](file)
+        sheet = READERS[file.format](file)
     except InputError as error:
         return Sheet(problems=error.problems)
+    if not len(sheet.keys) and not sheet.problems and file.folder != "cron.d":
+        sheet.warnings.append(Problem(file.name, 0, "has no jobs. If it is an export, it may have failed."))
+    return sheet
 
 
 def _with_source(file: SourceFile, keys: Keys) -> Keys:
     """A job's own keys beat those that its path captures, which beat its source's defaults."""
     keys = Keys(keys.columns | {"source": Texts.filled(file.name, len(keys))}, keys.line)
-    _fill(
-        keys, file.source.defaults.cells() | {column_of(key): value for key, value in file.captured.items()}
-    )
+    _fill(keys, file.source.defaults.cells() | {column_of(key): value for key, value in file.captured.items()})
     if prefix := "".join(f"{value}/" for value in file.captured.values()):
         for column in keys.columns.keys() & {"name", PROGRAM}:
             keys.columns[column] = keys[column].map(lambda name: name and prefix + name)

@@ -31,9 +31,7 @@ _BACKUP = re.compile(r"~$|\.(?:bak|old|orig|swp|dpkg-\w+|rpm(?:new|save|orig))$|
 _SNIFFED_BYTES = 64_000
 
 
-def read_text(
-    path: Path, name: str, encoding: str = "utf-8", most: int = MAX_TEXT_BYTES, advice: str = ""
-) -> str:
+def read_text(path: Path, name: str, encoding: str = "utf-8", most: int = MAX_TEXT_BYTES, advice: str = "") -> str:
     try:
         if path.stat().st_size > most:
             raise _too_large(name, most)
@@ -93,9 +91,7 @@ def gather(sources: Sequence[tuple[Source, Problem]], base: Path) -> Gathered:
             try:
                 file = _open(base / name, name, source, captured, named)
             except InputError as error:
-                (gathered.skipped if source.on_error == "skip" else gathered.unreadable).extend(
-                    error.problems
-                )
+                (gathered.skipped if source.on_error == "skip" else gathered.unreadable).extend(error.problems)
                 continue
             if isinstance(file, Problem):
                 gathered.passed_over.append(file)
@@ -144,18 +140,12 @@ def _matches(pattern: str, base: Path) -> list[tuple[str, dict[str, str]]]:
     return [(path, dict(zip(keys, match.groups(), strict=True))) for path, match in found if match]
 
 
-def _open(
-    path: Path, name: str, source: Source, captured: dict[str, str], named: bool
-) -> SourceFile | Problem:
+def _open(path: Path, name: str, source: Source, captured: dict[str, str], named: bool) -> SourceFile | Problem:
     """The file, or why it is passed over."""
     advice = ', or give the source its encoding, like encoding = "cp1252" or "utf-16"'
     if name == STDIN:
-        text = _decoded(
-            sys.stdin.buffer.read(MAX_TABLE_BYTES + 1), "stdin", source.encoding, MAX_TABLE_BYTES, advice
-        )
-        return SourceFile(
-            "stdin", text, source.format or _by_shape(text, source) or _unknown("stdin"), source
-        )
+        text = _decoded(sys.stdin.buffer.read(MAX_TABLE_BYTES + 1), "stdin", source.encoding, MAX_TABLE_BYTES, advice)
+        return SourceFile("stdin", text, source.format or _by_shape(text, source) or _unknown("stdin"), source)
     name = name.encode(errors="replace").decode()
     folder = path.absolute().parent.name
     if not named and (not path.is_file() or (_BACKUP.search(path.name) and folder != "cron.d")):
@@ -163,9 +153,7 @@ def _open(
     kind = source.format or _by_name(path, folder)
     if not kind and not named and not (kind := _by_shape(_head(path, source), source)):
         return Problem(name, 0, "not a known format")
-    text = read_text(
-        path, name, source.encoding, MAX_TABLE_BYTES if kind in ("table", "") else MAX_TEXT_BYTES, advice
-    )
+    text = read_text(path, name, source.encoding, MAX_TABLE_BYTES if kind in ("table", "") else MAX_TEXT_BYTES, advice)
     if not named and not source.format and not _holds_jobs(kind, text, source):
         return Problem(name, 0, "holds no jobs")
     return SourceFile(name, text, kind or _by_shape(text, source) or _unknown(name), source, captured, folder)
@@ -197,9 +185,7 @@ def _by_shape(text: str, source: Source) -> str:
         return "toml"
     header = find_header(head, source)
     # Prose and code mention a schedule too, but not as one of a row of short titles.
-    titles = (
-        header and len(header.cells) > 1 and all(re.fullmatch(r"[\w ()./-]{0,40}", c) for c in header.cells)
-    )
+    titles = header and len(header.cells) > 1 and all(re.fullmatch(r"[\w ()./-]{0,40}", c) for c in header.cells)
     return "table" if titles else ""
 
 

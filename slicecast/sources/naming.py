@@ -34,9 +34,7 @@ def unique_names(keys: Keys) -> Texts:
             left = []
             for row in rows:
                 name, twins = form(row), in_file[forms[2](row)]
-                if form is not forms[2] and (
-                    name in taken or uses[name] > (1 if form is forms[0] else twins)
-                ):
+                if form is not forms[2] and (name in taken or uses[name] > (1 if form is forms[0] else twins)):
                     left.append(row)
                     continue
                 numbered[name] += 1

@@ -43,9 +43,7 @@ def _parse_encoding(name: str) -> str:
         "".encode(name).decode(name)
         return codecs.lookup(name).name
     except LookupError, ValueError:
-        raise BadValueError(
-            f"{quote(name)} is not a text encoding. Try cp1252, utf-16 or shift_jis."
-        ) from None
+        raise BadValueError(f"{quote(name)} is not a text encoding. Try cp1252, utf-16 or shift_jis.") from None
 
 
 class Source(Section):

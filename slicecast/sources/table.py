@@ -58,7 +58,8 @@ def read(file: SourceFile) -> Sheet:
         )
         raise InputError([Problem(file.name, 1, message)])
     columns, lines, problems = _read_rows(file, header)
-    sheet = jobs_of(file, header.line, header.cells, columns, lines)
+    # Spreadsheets part cells with commas only where the decimal mark is a point.
+    sheet = jobs_of(file, header.line, header.cells, columns, lines, "." * (header.delimiter == ","))
     sheet.problems += problems
     return sheet
 
@@ -72,15 +73,13 @@ def _read_rows(file: SourceFile, header: Header) -> tuple[list[Texts], Ints, lis
     reader = csv.reader(body, delimiter=header.delimiter, skipinitialspace=True, strict=True)
     width = len(header.cells)
     chunks: list[list[Texts]] = [[] for _ in range(width)]
-    lines, problems = [ints([])], []
+    lines, problems = [ints([])], list[Problem]()
     while reader.line_num <= MAX_JOBS:
         first, rows = header.line + reader.line_num + 1, list[list[str]]()
         try:
             rows.extend(islice(reader, _ROWS_AT_ONCE))
         except csv.Error:
-            message = (
-                'a quote is not closed, or a cell is too long. Close it, and double any quote inside ("").'
-            )
+            message = 'a quote is not closed, or a cell is too long. Close it, and double any quote inside ("").'
             raise InputError([Problem(file.name, first + int(_heights(rows).sum()), message)]) from None
         if not rows:
             return [Texts.joined(parts).map(str.strip) for parts in chunks], np.concatenate(lines), problems
@@ -90,9 +89,7 @@ def _read_rows(file: SourceFile, header: Header) -> tuple[list[Texts], Ints, lis
             problems += _even_out(file.name, rows, lines[-1], header)
         for parts, cells in zip(chunks, zip(*rows, strict=True), strict=True):
             parts.append(Texts.of(cells))
-    raise InputError(
-        [Problem(file.name, 0, f"has more rows than the limit of {MAX_JOBS:,} jobs. Split the project.")]
-    )
+    raise InputError([Problem(file.name, 0, f"has more rows than the limit of {MAX_JOBS:,} jobs. Split the project.")])
 
 
 def _heights(rows: list[list[str]]) -> Ints:

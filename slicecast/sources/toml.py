@@ -27,9 +27,7 @@ class Document:
         except tomllib.TOMLDecodeError as error:
             message = f"not valid TOML at column {error.colno}: {error.msg}."
             if error.msg in ("Invalid value", "Expected newline or end of document after a statement"):
-                message += (
-                    ' Text needs straight quotes, like duration = "15m"; true and false are lower case.'
-                )
+                message += ' Text needs straight quotes, like duration = "15m"; true and false are lower case.'
             if "\\" in error.msg or "hex" in error.msg:
                 message += " Write paths with / or in 'single quotes'."
             raise InputError([Problem(name, error.lineno, message)]) from None
@@ -111,15 +109,11 @@ class _Lines:
 def read(file: SourceFile) -> Sheet:
     document = Document(file.name, file.text)
     if document.data.keys() & {"sources", "forecasts"}:
-        raise InputError(
-            [Problem(file.name, 0, f"is a project file. Run `slicecast --config {file.name} build`.")]
-        )
+        raise InputError([Problem(file.name, 0, f"is a project file. Run `slicecast --config {file.name} build`.")])
     sheet = read_jobs(document)
     for key in document.data.keys() - {"jobs"}:
         advice = suggest(key, ["jobs"])
-        sheet.problems.append(
-            Problem(*document.place((key,)), f"{key}: unknown key in a file of [[jobs]]. {advice}")
-        )
+        sheet.problems.append(Problem(*document.place((key,)), f"{key}: unknown key in a file of [[jobs]]. {advice}"))
     return sheet
 
 
@@ -130,14 +124,10 @@ def read_jobs(document: Document) -> Sheet:
     jobs, problems = [], list[Problem]()
     for index, table in enumerate(tables):
         try:
-            cells = JobValues.read(
-                table, lambda path, index=index: document.place(("jobs", index, *path))
-            ).cells()
+            cells = JobValues.read(table, lambda path, index=index: document.place(("jobs", index, *path))).cells()
         except InputError as error:
             name = table.get("name") if isinstance(table, dict) else None
-            problems += [
-                problem._replace(job=name if isinstance(name, str) else "") for problem in error.problems
-            ]
+            problems += [problem._replace(job=name if isinstance(name, str) else "") for problem in error.problems]
         else:
             # A job's line is the one to edit in order to move it.
             jobs.append((document.place(("jobs", index, "at" if "at" in cells else "schedule"))[1], cells))

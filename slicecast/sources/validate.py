@@ -31,21 +31,17 @@ class Validation:
         schedules = self._schedules()
         moments = self._moments()
         seconds = {
-            key: ints([default if value is None else value for value in self._parsed[key]])[keys[key].codes]
+            key: ints([value if isinstance(value, int) else default for value in self._parsed[key]])[keys[key].codes]
             for key, default in (("duration", default_duration), ("delay", 0), ("jitter", 0))
         }
-        jobs = JobTable(
-            Keys(keys.columns | {NOT_FORECAST: self._reasons(schedules)}, keys.line), **seconds, **moments
-        )
+        jobs = JobTable(Keys(keys.columns | {NOT_FORECAST: self._reasons(schedules)}, keys.line), **seconds, **moments)
         self.jobs, self.schedules = (
             (jobs, schedules) if self._valid.all() else (jobs.take(self._valid), schedules.take(self._valid))
         )
 
     def _refuse(self, rows: Flags, message: Callable[[int], str]) -> None:
         self._valid &= ~rows
-        self.problems += [
-            (row, self._keys.problem(row, message(row))) for row in np.flatnonzero(rows).tolist()
-        ]
+        self.problems += [(row, self._keys.problem(row, message(row))) for row in np.flatnonzero(rows).tolist()]
 
     def _refuse_codes(self, codes: Ints, messages: dict[int, str]) -> None:
         if messages:
@@ -82,9 +78,7 @@ class Validation:
         texts, dialects = self._keys["schedule"], self._keys["dialect"]
         once = self._keys["at"].given()
         self._refuse(texts.given() & once, lambda _: "has both `schedule` and `at`. Keep one.")
-        self._refuse(
-            ~texts.given() & ~once, lambda _: "has no `schedule`. Give it one, or `at` to run it once."
-        )
+        self._refuse(~texts.given() & ~once, lambda _: "has no `schedule`. Give it one, or `at` to run it once.")
         codes, rows = distinct(texts.codes, dialects.codes)
         parsed, messages = list[tuple[Schedule, ...]](), {}
         for text, code in zip(texts.cells(rows).tolist(), dialects.codes[rows].tolist(), strict=True):
@@ -116,9 +110,9 @@ class Validation:
         instants = np.full(len(timed), absent)
         rows = np.flatnonzero(timed & self._keys[key].given())
         if len(rows):
-            given = Keys(
-                {name: self._keys[name] for name in ("timezone", "day_start", key)}, self._keys.line
-            ).take(rows)
+            given = Keys({name: self._keys[name] for name in ("timezone", "day_start", key)}, self._keys.line).take(
+                rows
+            )
             clock, clocks = given.clocks()
             codes, examples = distinct(clock, given[key].codes)
             instants[rows] = ints(

@@ -37,9 +37,7 @@ class Store:
         )
         figures = (slices.bounds[:-1], slices.bounds[1:], slices.partial, *slices.load)
         with writing(self.path) as db:
-            new = db.execute(
-                f"INSERT INTO builds ({_HEADING}) VALUES ({'?, ' * len(row)} NULL, NULL)", row
-            ).lastrowid
+            new = db.execute(f"INSERT INTO builds ({_HEADING}) VALUES ({'?, ' * len(row)} NULL, NULL)", row).lastrowid
             db.executemany(
                 "INSERT INTO slices VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                 zip(repeat(new), *(figure.tolist() for figure in figures)),
@@ -53,15 +51,11 @@ class Store:
 
     def latest(self) -> dict[str, Heading]:
         """The latest build of each forecast."""
-        return {
-            each.name: each for each in self._headings("id IN (SELECT max(id) FROM builds GROUP BY forecast)")
-        }
+        return {each.name: each for each in self._headings("id IN (SELECT max(id) FROM builds GROUP BY forecast)")}
 
     def slice_count(self, heading: Heading) -> int:
         with reading(self.path) as db:
-            return int(
-                db.execute("SELECT count(*) FROM slices WHERE build_id = ?", (heading.id,)).fetchone()[0]
-            )
+            return int(db.execute("SELECT count(*) FROM slices WHERE build_id = ?", (heading.id,)).fetchone()[0])
 
     def slices(self, heading: Heading) -> Slices:
         with reading(self.path) as db:

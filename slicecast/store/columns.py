@@ -47,7 +47,10 @@ def pack(plan: Plan) -> Iterator[tuple[str, str, bytes]]:
 
 def _compressed(data: bytes) -> bytes:
     # SQLite does not notice a damaged page of a blob; the frame's checksum does.
-    options = {zstd.CompressionParameter.compression_level: 1, zstd.CompressionParameter.checksum_flag: 1}
+    options: dict[int, int] = {
+        zstd.CompressionParameter.compression_level: 1,
+        zstd.CompressionParameter.checksum_flag: 1,
+    }
     return zstd.compress(data, options=options)
 
 

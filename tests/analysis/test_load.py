@@ -57,9 +57,7 @@ def random_job(rng, name, zone, start, end):
         "host": rng.choice("abc"),
         "timezone": rng.choice([zone, zone, rng.choice(CHANGES)[0]]),
         "day_start": rng.choice(DAY_STARTS),
-        "duration": rng.choice(
-            [0, 1, 60, 900, 1800, 3600, rng.randrange(8000), rng.randrange(LONGEST - 4000)]
-        ),
+        "duration": rng.choice([0, 1, 60, 900, 1800, 3600, rng.randrange(8000), rng.randrange(LONGEST - 4000)]),
         "delay": rng.choice([0, 0, 0, 40, 3700]),
         "anchor": round_moment(),
     }
@@ -81,9 +79,7 @@ def random_job(rng, name, zone, start, end):
 
 
 def as_toml(job):
-    values = job | {
-        key: iso(job[key]) for key in job.keys() & {"at", "anchor", "active_from", "active_until"}
-    }
+    values = job | {key: iso(job[key]) for key in job.keys() & {"at", "anchor", "active_from", "active_until"}}
     values |= {key: f"{job[key]}s" for key in ("duration", "delay")}
     return "[[jobs]]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in values.items())
 
@@ -139,9 +135,7 @@ def test_slices_and_members_equal_a_plain_count(work, monkeypatch, seed):
     table = build.runs()
     assert listed(table) == [run for run in everything if run[0] >= start]
     clocks = {job["name"]: (job["timezone"], job["day_start"]) for job in jobs}
-    assert table.order_date.tolist() == [
-        oracle.order_date(at, *clocks[name]) for at, name, _ in listed(table)
-    ]
+    assert table.order_date.tolist() == [oracle.order_date(at, *clocks[name]) for at, name, _ in listed(table)]
     for lo, hi in rng.sample(bounds, min(len(bounds), 3)):
         lo, hi = max(lo, start), min(hi, end)
         assert listed(build.runs(iso(lo), iso(hi))) == [run for run in everything if lo <= run[0] < hi]

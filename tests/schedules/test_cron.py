@@ -81,9 +81,7 @@ def test_a_year_of_random_schedules_agrees_with_cronsim(work, seed):
 
     def item(lo, hi):
         a, b = sorted(rng.sample(range(lo, hi + 1), 2))
-        return rng.choice(
-            [f"{a}", f"{a},{b}", f"{a}-{b}/{rng.randint(2, 9)}", f"*/{rng.randint(hi // 3, hi)}"]
-        )
+        return rng.choice([f"{a}", f"{a},{b}", f"{a}-{b}/{rng.randint(2, 9)}", f"*/{rng.randint(hi // 3, hi)}"])
 
     def days(lo, hi, specials):
         return rng.choice(["*", "*", item(lo, hi), rng.choice(specials)])

@@ -9,9 +9,7 @@ def clock_times(found):
 
 
 def test_an_interval_runs_before_and_after_its_anchor_and_ignores_the_clock(fires):
-    found = fires(
-        "@every 24h", "2027-03-13", "2027-03-15", "America/New_York", "anchor = 2027-06-01T12:00:00"
-    )
+    found = fires("@every 24h", "2027-03-13", "2027-03-15", "America/New_York", "anchor = 2027-06-01T12:00:00")
     assert clock_times(found) == ["16:00:00"] * 3
 
 
@@ -48,9 +46,7 @@ def test_unknown_start_times_invent_no_peak(work, cells):
     assert work.load().jobs().assumed_start.all()
 
     # A job's offset depends on its name alone: not on its place, on other jobs, or on the window.
-    other = work.table("name,schedule,jitter\n" + "".join(rows[:50:-7])).build(
-        "day", start="2027-02-20", duration="3w"
-    )
+    other = work.table("name,schedule,jitter\n" + "".join(rows[:50:-7])).build("day", start="2027-02-20", duration="3w")
     before, after = (
         build.runs().set_index("job").start,
         other.runs("2027-03-01", "2027-03-01").set_index("job").start,

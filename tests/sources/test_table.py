@@ -1,0 +1,132 @@
+import pytest
+
+from slicecast import InputError
+
+CLEAN = """\
+name,schedule,duration,enabled,timezone,team
+007,"0 6,18 * * *",90s,true,Europe/Paris,équipe
+NA,*/15 * * * *,20h,false,,data
+"""
+SAVED = {
+    "semicolons and decimal commas": (
+        "Job Name;Cron;Duration (min);Active;Time Zone;Team\n"
+        "007;0 6,18 * * *;1,5;yes;europe/paris;équipe\nNA;*/15 * * * *;1.200;no;;data\n"
+    ),
+    "thousands commas": (
+        "name,schedule,runtime_minutes,suspend,tz,team\n"
+        '007,"0 6,18 * * *",1.5,FALSE,Europe/Paris,équipe\nNA,*/15 * * * *,"1,200",TRUE,N/A,data\n'
+    ),
+    "exponents and a status": (
+        "name,schedule,durationSeconds,paused,tz,team\n"
+        '007,"0 6,18 * * *",9.0E+01,0,Europe/Paris,équipe\nNA,*/15 * * * *,72 000,paused,,data\n'
+    ),
+    "byte-order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "title and blank rows": "Job schedule, March\n,,,,,\n\n" + CLEAN.replace("\nNA", "\n\n,,,,,\n# later\nNA") + "\n\n",
+    "tabs": CLEAN.replace(",", "\t").replace("6\t18", "6,18"),
+    "padding": CLEAN.replace(",", " , ").replace("6 , 18", "6,18").replace("*/15 ", "*/15\u00a0 "),
+    "index column and trailing commas": "".join(f"{n or ''},{line},,\n" for n, line in enumerate(CLEAN.splitlines())),
+    "joined exports": CLEAN.replace("\nNA", "\n" + CLEAN.splitlines()[0] + "\nNA"),
+}
+
+
+def problems(project):
+    with pytest.raises(InputError) as caught:
+        project.build("day")
+    return [(problem.line, problem.message) for problem in caught.value.problems]
+
+
+@pytest.mark.parametrize("text", [CLEAN, *SAVED.values()], ids=["clean", *SAVED])
+def test_a_table_as_people_save_it(work, text):
+    jobs = work.table(text.encode()).jobs()
+    assert jobs[["name", "schedule", "duration_seconds", "enabled", "timezone", "team"]].to_numpy().tolist() == [
+        ["007", "0 6,18 * * *", 90, True, "Europe/Paris", "équipe"],
+        ["NA", "*/15 * * * *", 72_000, False, "UTC", "data"],
+    ]
+
+
+def test_every_bad_row_is_listed_with_its_own_line(work):
+    project = work.table("""\
+        name,schedule,duration,enabled,description
+        a,@daily,30,,"two
+        lines"
+
+        b,0 6,18 * * *,5m,,x
+        c,@daily,5m,maybe
+        ,@daily
+        a,@daily
+        d,
+    """)
+    found = problems(project)
+    assert [line for line, _ in found] == [2, 5, 6, 7, 8, 9]
+    words = [
+        "'30' has no unit",
+        "has 6 cells",
+        "'maybe'",
+        "no name",
+        "jobs.csv:2 has this name",
+        "no `schedule`",
+    ]
+    assert all(word in message for word, (_, message) in zip(words, found, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "words"),
+    [
+        ("name,schedule,duraton\na,@daily,5m", 1, "Did you mean 'duration'"),
+        ("name,shedule\na,@daily", 1, "Did you mean 'schedule'"),
+        ("name,schedule,after\na,@daily,b", 1, "does not simulate"),
+        ("name,schedule,Schedule\na,@daily,@hourly", 1, "both give schedule"),
+        ("id,schedule\na,@daily", 1, "no `name` column"),
+        ("a,@daily\nb,@daily", 1, "no header"),
+        ('name,schedule,description\na,@daily,x\nb,@daily,"open\nc,@daily,y', 3, "quote is not closed"),
+        ("name,at\na,03/04/2027 10:00", 2, "date_order"),
+        ("name;schedule;duration_seconds\na;@daily;1.200", 2, "ambiguous"),
+        ("name,schedule,at\na,@daily,2027-03-01", 2, "both `schedule` and `at`"),
+        ("name,schedule,active_from,active_until\na,@daily,2027-03-05,2027-03-01", 2, "not after"),
+        ("name,schedule,dialect\na,0 0 12 * * ?,quartzz", 2, "not a dialect"),
+        ("name,schedule\ncafé,@daily".encode("cp1252"), 2, "encoding"),
+        ("name,schedule\na,@daily".encode("utf-16-le"), 1, "encoding"),
+    ],
+)
+def test_what_is_wrong_or_ambiguous_is_named(work, text, line, words):
+    ((found_line, message),) = problems(work.table(text))
+    assert found_line == line
+    assert words in message
+
+
+@pytest.mark.parametrize(
+    ("source", "other", "month"),
+    [
+        ('date_order = "dmy"', "", 4),
+        ('date_order = "mdy"', "", 3),
+        ("", "b,25/04/2027", 4),
+        ("", "b,04/25/2027", 3),
+    ],
+)
+def test_the_order_of_day_and_month(work, source, other, month):
+    assert work.table(f"name,at\na,03/04/2027 10:00\n{other}", source).jobs().next_run[0].month == month
+
+
+def test_a_date_that_does_not_fit_the_stated_order_is_refused(work):
+    assert "04/25/2027" in problems(work.table("name,at\na,04/25/2027", 'date_order = "dmy"'))[0][1]
+
+
+def test_columns_can_be_mapped_kept_and_ignored(work):
+    source = """columns = { name = "DAG id", schedule = "When", duration = "Took (h)", hosts = "hosts" }
+        ignore_columns = ["after"]
+        encoding = "utf-16"
+    """
+    text = 'DAG id,When,Took (h),hosts,after,labels,status\né,@daily,2,x,b,"tier=1, a=b",Disabled\n'
+    job = work.table(text.encode("utf-16"), source).jobs().iloc[0]
+    assert job[["name", "duration_seconds", "hosts", "tier", "enabled"]].tolist() == [
+        "é",
+        7200,
+        "x",
+        "1",
+        False,
+    ]
+    assert "after" not in job
+
+
+def test_a_job_with_no_name_is_named_for_its_command(work):
+    assert work.table("schedule,command\n@daily,nice /opt/a.sh -x\n").jobs().name[0] == "a.sh"

@@ -1,0 +1,51 @@
+import re
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import click
+import pytest
+
+from slicecast.api.project_file import Settings
+from slicecast.cli.main import cli
+from slicecast.model.forecast import Forecast
+from slicecast.model.keys import JOB_KEYS
+from slicecast.sources.settings import Source
+
+ROOT = Path(__file__).parents[1]
+MANUAL = "\n".join(path.read_text() for path in sorted(ROOT.glob("docs/*.md")))
+
+
+def block(page, language):
+    return re.search(rf"(?s)```{language}\n(.*?)```", (ROOT / page).read_text())[1]
+
+
+@pytest.mark.parametrize("keys", [Settings.model_fields, Forecast.model_fields, Source.model_fields, JOB_KEYS])
+def test_every_key_is_documented(keys):
+    assert [key for key in keys if f"`{key}`" not in MANUAL] == []
+
+
+def test_every_command_and_option_is_documented():
+    options = [p.opts[0] for c in (cli, *cli.commands.values()) for p in c.params if isinstance(p, click.Option)]
+    assert [word for word in (*cli.commands, *options) if not re.search(rf"`{word}[ `]", MANUAL)] == ["--version"]
+
+
+def test_links_lead_somewhere():
+    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+        for target in re.findall(r'(?:\]\(|src=")([^)#"]+)', page.read_text()):
+            assert (page.parent / target).exists(), (page, target)
+
+
+def test_the_examples_work(work):
+    work.write("jobs.csv", block("README.md", "csv"))
+    assert "2 jobs" in work.run("preview", "jobs.csv").stdout
+
+    work.write("hosts/db1/cron.d/ops", "0 2 * * * root backup.sh\n")
+    work.write("slicecast.toml", block("docs/project-file.md", "toml"))
+    assert work.load().jobs().duration_seconds.tolist() == [1500, 2400]
+
+    names = {}
+    exec(block("docs/python.md", "python"), names)
+    assert set(names["on_databases"].host) == {"db1", "db2"}
+    with closing(sqlite3.connect("example/slicecast.db")) as store:
+        assert [row[1] for row in store.execute(block("docs/store.md", "sql"))] == names["build"].slices.starts.tolist()

@@ -13,7 +13,7 @@ import croniter_rs
 
 import slicecast
 from benchmarks import process
-from benchmarks.estates import END, START, Job, unusual_schedule, usual_schedule, write_estate
+from benchmarks.estates import END, KINDS, START, Job, write_estate
 
 
 def count_starts(iterator: type, jobs: list[Job]) -> tuple[float, int]:
@@ -31,7 +31,7 @@ def count_starts(iterator: type, jobs: list[Job]) -> tuple[float, int]:
 @click.command()
 @click.option("--jobs", "size", default=100_000, show_default=True)
 def main(size: int) -> None:
-    for title, schedule in (("Usual schedules", usual_schedule), ("Nearly all different", unusual_schedule)):
+    for title, schedule in KINDS.items():
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             jobs = write_estate(folder, size, schedule)

@@ -61,6 +61,9 @@ def unusual_schedule(rng: random.Random) -> str:
     return f"{some(range(60), 1, 5)} {some(range(24), 2, 13)} {days[0]}"
 
 
+KINDS = {"Usual schedules": usual_schedule, "Nearly all different": unusual_schedule}
+
+
 def write_estate(folder: Path, size: int, schedule: Callable[[random.Random], str]) -> list[Job]:
     rng = random.Random(size)
     jobs = [

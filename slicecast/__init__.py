@@ -14,11 +14,12 @@ from slicecast.model.errors import InputError, Problem, SlicecastError
 
 if TYPE_CHECKING:
     from slicecast.api.build import Build
+    from slicecast.api.mailing import email
     from slicecast.api.project import Project, load, preview
     from slicecast.api.scaffold import demo, init
 
 __version__ = VERSION
-__all__ = ["Build", "InputError", "Problem", "Project", "SlicecastError", "demo", "init", "load", "preview"]
+__all__ = ["Build", "InputError", "Problem", "Project", "SlicecastError", "demo", "email", "init", "load", "preview"]
 
 # Imported on first use, so that `slicecast --help` does not wait for the array libraries.
 _MODULES = {
@@ -26,6 +27,7 @@ _MODULES = {
     "Project": "project",
     "load": "project",
     "preview": "project",
+    "email": "mailing",
     "demo": "scaffold",
     "init": "scaffold",
 }

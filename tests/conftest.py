@@ -1,4 +1,5 @@
 import json
+import shutil
 import textwrap
 from pathlib import Path
 
@@ -84,3 +85,38 @@ def fires(work):
         return runs["start"].dt.strftime("%Y-%m-%dT%H:%M:%SZ").tolist()
 
     return fire_times
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("there is no chromium on the PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a report with no network, and fails the test on any error in the page."""
+    errors, contexts = [], []
+
+    def open_page(path, width=1100, *, scripts=True):
+        contexts.append(
+            browser.new_context(viewport={"width": width, "height": 1400}, java_script_enabled=scripts, offline=True)
+        )
+        page = contexts[-1].new_page()
+        page.set_default_timeout(10_000)
+        page.on("pageerror", errors.append)
+        page.on("dialog", errors.append)
+        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        page.goto(path.absolute().as_uri())
+        if scripts:
+            page.wait_for_selector("body.live")
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert errors == []

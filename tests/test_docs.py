@@ -7,12 +7,13 @@ import click
 import pytest
 
 from slicecast.api.project_file import Settings
+from slicecast.api.unattended_settings import Email, MailedForecast
 from slicecast.cli.main import cli
-from slicecast.model.forecast import Forecast
 from slicecast.model.keys import JOB_KEYS
 from slicecast.sources.settings import Source
 
 ROOT = Path(__file__).parents[1]
+EMAIL_KEYS = [field.alias or name for name, field in Email.model_fields.items()]
 MANUAL = "\n".join(path.read_text() for path in sorted(ROOT.glob("docs/*.md")))
 
 
@@ -20,7 +21,9 @@ def block(page, language):
     return re.search(rf"(?s)```{language}\n(.*?)```", (ROOT / page).read_text())[1]
 
 
-@pytest.mark.parametrize("keys", [Settings.model_fields, Forecast.model_fields, Source.model_fields, JOB_KEYS])
+@pytest.mark.parametrize(
+    "keys", [Settings.model_fields, MailedForecast.model_fields, Source.model_fields, JOB_KEYS, EMAIL_KEYS]
+)
 def test_every_key_is_documented(keys):
     assert [key for key in keys if f"`{key}`" not in MANUAL] == []
 

@@ -1,6 +1,5 @@
 """One result of a forecast."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from os import PathLike
@@ -20,8 +19,9 @@ from slicecast.model.result import Heading, Plan, Slices
 from slicecast.model.settings import as_text
 from slicecast.model.wording import quote
 from slicecast.report.dates import Dates
-from slicecast.report.files import write_whole
+from slicecast.report.files import file_name, write_whole
 from slicecast.report.outlook import Outlook
+from slicecast.report.pdf import pdf
 from slicecast.simulation.runs import Runs
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 type WhereLike = Mapping[str, str | bool | Iterable[str]]
 
-REPORT_FORMATS = ("html", "pdf")
+REPORT_FORMATS = ("html", "pdf", "xlsx")
 _ROWS_AT_ONCE = 100_000
 
 
@@ -70,7 +70,7 @@ class Build:
 
     @property
     def verdict(self) -> str:
-        return self.outlook.verdict.sentence
+        return self.outlook.verdict.in_full
 
     @property
     def ok(self) -> bool:
@@ -141,17 +141,30 @@ class Build:
             raise SlicecastError(
                 f"{quote(format or path)} names no report format. End the file's name in one of {endings}."
             )
-        target = Path(path) if path else self._reports / f"{re.sub(r'[^\w -]', '_', self.name)}.{kind}"
-        page = self._page(chart, date_format)
-        if kind == "pdf":
-            from slicecast.report.pdf import pdf
-
-            write_whole(target, pdf(page))
+        target = Path(path) if path else self._reports / f"{file_name(self.name)}.{kind}"
+        if kind == "xlsx":
+            content = self._workbook()
+        elif kind == "pdf":
+            content = pdf(self.page(chart, date_format))
         else:
-            write_whole(target, page.html().encode())
+            content = self.page(chart, date_format).html().encode()
+        write_whole(target, content)
         return target
 
-    def _page(self, chart: str | None = None, date_format: str | None = None) -> Page:
+    def _workbook(self) -> bytes:
+        import pandas as pd
+
+        from slicecast.report.workbook import MOST_RUNS, workbook
+
+        pieces, listed = [], 0
+        for piece in self.iter_runs():
+            pieces.append(piece)
+            if (listed := listed + len(piece)) >= MOST_RUNS:
+                break
+        return workbook(self.outlook, self.slices, pd.concat(pieces))
+
+    def page(self, chart: str | None = None, date_format: str | None = None) -> Page:
+        """What the HTML, the PDF and the mail say."""
         from slicecast.report.page import Page
 
         settings = self._heading.forecast.changed({"chart": chart, "date_format": date_format})

@@ -9,14 +9,17 @@ from datetime import date
 from functools import cache
 from os import PathLike, fspath
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from slicecast.analysis.checks import Finding, check_jobs
+from slicecast.api import cron_lines
 from slicecast.api.build import Build, WhereLike, globs
 from slicecast.api.forecasting import forecast, readable, resolve
 from slicecast.api.project_file import ProjectFile, Settings
+from slicecast.api.unattended_settings import MailedForecast
+from slicecast.model.durations import Span, parse_span
 from slicecast.model.errors import BadValueError, SlicecastError
 from slicecast.model.forecast import Forecast
 from slicecast.model.moments import parse_near_moment
@@ -32,7 +35,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def _warn(message: str) -> None:
+def warn(message: str) -> None:
     warnings.warn(message, skip_file_prefixes=(str(Path(__file__).parents[1]),), stacklevel=2)
 
 
@@ -40,10 +43,17 @@ def load(
     path: str | PathLike[str] = "slicecast.toml",
     *,
     now: str | date | None = None,
-    notify: Notify = _warn,
+    notify: Notify = warn,
     progress: Progress = silent,
 ) -> Project:
     """Reads a project file. `now` fixes the clock; `notify` hears of stale builds and the like."""
+    project = open_project(path, now, notify, progress)
+    project.file.require_sound()
+    return project
+
+
+def open_project(path: str | PathLike[str], now: str | date | None, notify: Notify, progress: Progress) -> Project:
+    """As `load`, though the project file may have mistakes."""
     file = ProjectFile.read(Path(path) / "slicecast.toml" if Path(path).is_dir() else Path(path))
     return Project(file, _read_clock(file, now), notify, progress)
 
@@ -55,7 +65,7 @@ def preview(
     timezone: str | None = None,
     source: Mapping[str, object] | None = None,
     keep_going: bool = False,
-    notify: Notify = _warn,
+    notify: Notify = warn,
     progress: Progress = silent,
     **settings: object,
 ) -> Build:
@@ -86,6 +96,11 @@ def _read_clock(file: ProjectFile, now: str | date | None) -> int:
         raise SlicecastError(f"now: {error}") from None
 
 
+class Purged(NamedTuple):
+    builds: list[tuple[Heading, int]]  # each with its number of slices
+    freed_bytes: int
+
+
 @dataclass(frozen=True)
 class Project:
     file: ProjectFile = field(repr=False)
@@ -102,7 +117,7 @@ class Project:
     def store(self) -> Store:
         return Store(self.file.path(self.file.settings.store))
 
-    def settings(self, name: str) -> Forecast:
+    def settings(self, name: str) -> MailedForecast:
         if name not in self.names:
             advice = suggest(name, self.names) or "Add a [forecasts.daily] section to it."
             raise SlicecastError(f"{self.file.document.name} has no forecast {quote(name)}. {advice}")
@@ -189,6 +204,23 @@ class Project:
             ),
             *(Finding("note", "chart", problem) for problem in notes),
         ]
+
+    def purge(self, *, dry_run: bool = False) -> Purged:
+        """Deletes the slices and members of the builds that ended longer ago than the project's `purge.after`."""
+        clock, age = self.file.clock(Forecast()), parse_span(self.file.settings.purge.after)
+        cutoff = clock.start_of(clock.after(clock.local(self.now), Span(*(-part for part in age))))
+        builds = [(heading, self.store.slice_count(heading)) for heading in self.store.expired(cutoff)]
+        return Purged(builds, 0 if dry_run else sum(self.store.purge(heading, self.now) for heading, _ in builds))
+
+    def cron_lines(self) -> list[str]:
+        """For each forecast's e-mail, and for the purge."""
+        if (email := self.file.settings.email) and email.password_env:
+            self.notify("cron will not have the variable that email.password_env names. Use password_file.")
+        return cron_lines.cron_lines(self.file)
+
+    def install_cron_lines(self) -> bool:
+        """Merges them into the user's crontab, and tells whether that changed it."""
+        return cron_lines.install(self.file)
 
     def _forecast(self, wanted: Mapping[str, Forecast], *, keep_going: bool, store: Store | None) -> Iterator[Build]:
         gathered = self.file.gather()

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from slicecast.api.unattended_settings import Email, MailedForecast, Purge
 from slicecast.model.clock import Clock
 from slicecast.model.durations import parse_seconds
 from slicecast.model.errors import BadValueError, InputError, Problem, SlicecastError
@@ -34,7 +36,9 @@ class Settings(Section):
     sources: list[Source] = Field(default_factory=list)
     overrides: list[Override] = Field(default_factory=list)
     jobs: Any = None  # read with the sources, so that one bad job does not hide the stored builds
-    forecasts: dict[str, Forecast] = Field(default_factory=dict)
+    forecasts: dict[str, MailedForecast] = Field(default_factory=dict)
+    email: Email | None = None
+    purge: Purge = Purge()
 
 
 def machine_zone() -> str:
@@ -55,6 +59,7 @@ class ProjectFile:
     settings: Settings
     folder: Path
     document: Document
+    mistakes: Sequence[Problem] = ()  # with any, the settings are only those that have none
 
     @classmethod
     def read(cls, path: Path) -> ProjectFile:
@@ -68,11 +73,15 @@ class ProjectFile:
         try:
             return cls(Settings.read(document.data, document.place), folder, document)
         except InputError as error:
-            sound = cls(_sound_part(document.data), folder, document)
-            estate = sound.estate(sound.gather())
-            places = {problem.place for problem in error.problems}
-            later = [p for p in (*estate.faults, *estate.unreadable) if p.place not in places]
-            raise InputError([*error.problems, *later]) from None
+            return cls(_sound_part(document.data), folder, document, error.problems)
+
+    def require_sound(self) -> None:
+        """Raises the file's mistakes, and with them those of the sources that it names."""
+        if self.mistakes:
+            estate = self.estate(self.gather())
+            places = {problem.place for problem in self.mistakes}
+            later = [problem for problem in (*estate.faults, *estate.unreadable) if problem.place not in places]
+            raise InputError([*self.mistakes, *later])
 
     @cached_property
     def timezone(self) -> str:
@@ -115,7 +124,7 @@ class ProjectFile:
 
 
 def _sound_part(data: dict[str, Any]) -> Settings:
-    """The settings that have no mistake, so that the sources can be checked in the same go.
+    """The settings that have no mistake, so that the sources can be checked too, and the failure mailed.
 
     A faulty source or override becomes None, which keeps the others in their places.
     """
@@ -126,9 +135,9 @@ def _sound_part(data: dict[str, Any]) -> Settings:
         except InputError:
             return None
 
-    values = {
+    values: dict[str, object] = {
         key: data[key]
-        for key in ("timezone", "day_start", "default_duration")
+        for key in ("timezone", "day_start", "default_duration", "email")
         if key in data and sound(Settings, {key: data[key]})
     }
     lists = {
@@ -136,4 +145,9 @@ def _sound_part(data: dict[str, Any]) -> Settings:
         for key, section in (("sources", Source), ("overrides", Override))
         if isinstance(data.get(key), list)
     }
+    forecasts = data["forecasts"] if isinstance(data.get("forecasts"), dict) else {}
+    recipients = {
+        name: {"email_to": keys.get("email_to", [])} for name, keys in forecasts.items() if isinstance(keys, dict)
+    }
+    values["forecasts"] = {name: keys for name, keys in recipients.items() if sound(MailedForecast, keys)}
     return Settings.read(values).model_copy(update=lists)

@@ -34,7 +34,7 @@ _STRICT_FAILURE = 3
     "outputs",
     multiple=True,
     metavar="FILE",
-    help="Also write a report: FILE.html or FILE.pdf.",
+    help="Also write a report: FILE.html, .pdf or .xlsx.",
 )
 @click.pass_obj
 def preview(

@@ -28,8 +28,13 @@ def show_build(session: Session, build: Build) -> None:
         f"{count(jobs, 'job')}, {count(runs, 'run')}"
     )
     session.say(styled(textwrap.fill(facts, width)))
-    sentence = f"All clear. {verdict.sentence}" if verdict.status == "clear" else verdict.sentence
-    session.say(styled(textwrap.fill(sentence, width), _STATUS_COLOURS.get(verdict.status), bold=True))
+    session.say(
+        styled(
+            textwrap.fill(verdict.in_full, width, break_on_hyphens=False),
+            _STATUS_COLOURS.get(verdict.status),
+            bold=True,
+        )
+    )
     if runs or outlook.peak:
         session.say("\n" + "\n".join(_chart(outlook, width)))
     if advice := unreadable_chart(window):

@@ -1,12 +1,13 @@
 """The `slicecast` command. Subcommands import what they need when they run, so that help is instant."""
 
 import io
+import logging
 import sys
 from typing import override
 
 import click
 
-from slicecast.cli import building, reading, starting
+from slicecast.cli import building, reading, starting, unattended
 from slicecast.cli.session import Session, say_error
 from slicecast.model import VERSION
 from slicecast.model.errors import SlicecastError
@@ -74,11 +75,14 @@ def cli(ctx: click.Context, config: str, now: str | None, quiet: bool) -> None:
 for command in (
     *(starting.demo, building.preview, starting.init, starting.check, starting.jobs, building.build),
     *(reading.list_, reading.slices, reading.runs, reading.report),
+    *(unattended.email, unattended.purge, unattended.crontab),
 ):
     cli.add_command(command)
 
 
 def main() -> None:
+    # Libraries log about their font caches and the like, and cron mails whatever is printed.
+    logging.disable(logging.WARNING)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

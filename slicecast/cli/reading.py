@@ -96,11 +96,11 @@ def runs(
 @click.option(
     "--format",
     "forms",
-    type=click.Choice(["html", "pdf"]),
+    type=click.Choice(["html", "pdf", "xlsx"]),
     multiple=True,
     help="Repeatable. Default: html, or as FILE ends.",
 )
-@click.option("--output", "-o", metavar="FILE", help="Default: NAME.html or NAME.pdf in the reports folder.")
+@click.option("--output", "-o", metavar="FILE", help="Default: NAME.html, or the like, in the reports folder.")
 @click.option("--chart", type=click.Choice(["bar", "horizontal-bar", "line"]), help="How to draw the starts.")
 @click.option("--date-format", type=click.Choice(["full", "long", "medium", "short"]), help="How to write dates.")
 @build_option

@@ -19,7 +19,7 @@ _EXPECTED = {
     "list_type": "a list; a list of tables is headed [[like.this]]",
     "dict_type": "a table, like { key = value }",
     "model_type": "a table, like { key = value }",
-    "greater_than_equal": "0 or more",
+    "int_parsing": "a whole number",
 }
 
 
@@ -52,8 +52,10 @@ def _as_list(value: object) -> object:
     return list(value) if isinstance(value, list | tuple | set) else [value]
 
 
+as_list = BeforeValidator(_as_list)
+
 type Text = Annotated[str, parsed(str)]
-type TextList = Annotated[list[Text], BeforeValidator(_as_list)]
+type TextList = Annotated[list[Text], as_list]
 type Globs = dict[str, TextList]
 type ZoneName = Annotated[str, parsed(lambda name: parse_zone(name).key)]
 
@@ -93,5 +95,6 @@ def _worded(error: ErrorDetails) -> str:
             message = "this key is required."
         case kind:
             shown = "this" if isinstance(error["input"], dict | list) else quote(error["input"])
-            message = f"{shown} is not allowed. It must be {_EXPECTED.get(kind, error['msg'].lower())}."
+            expected = _EXPECTED.get(kind, error["msg"].removeprefix("Input should be "))
+            message = f"{shown} is not allowed. It must be {expected}."
     return f"{key_name(error['loc'])}: {message}" if error["loc"] else message

@@ -11,13 +11,18 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\
 
 def printable(text: str) -> str:
     """On one line, and with no character that steers a terminal or reorders the text around it."""
+    if text.isprintable():
+        return text
     return _UNPRINTABLE.sub(lambda found: " " if found[0].isspace() else "\ufffd", text)
 
 
 def quote(value: object) -> str:
     """A user's value, short and on one line."""
-    text = redact(str(value))
-    return repr(text if len(text) <= 80 else text[:77] + "...")
+    return repr(short(redact(str(value))))
+
+
+def short(text: str, most: int = 80) -> str:
+    return text if len(text) <= most else text[: most - 3] + "..."
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -63,6 +63,16 @@ class Chart:
         text = re.sub(r'( id="|url\(#|href="#)', rf"\1{name}-", text)
         return re.sub(r"\s*\n\s*", " ", text.replace(f"'{_FONT}'", "'Helvetica Neue', Arial, sans-serif"))
 
+    def png(self) -> bytes:
+        return self._saved("png", dpi=216, metadata={"Software": None})
+
+    @property
+    def inset(self) -> str:
+        """The plotted area, as CSS."""
+        left, top, right, bottom = self.plot
+        parts = (top / self.height, 1 - right / self.width, 1 - bottom / self.height, left / self.width)
+        return " ".join(f"{part:.3%}" for part in parts)
+
     def _saved(self, kind: str, **options: object) -> bytes:
         buffer = io.BytesIO()
         # The user's own matplotlibrc must not restyle a report.

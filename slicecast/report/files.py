@@ -1,11 +1,20 @@
 """Writes a file whole or not at all."""
 
 import os
+import re
 import secrets
 import shutil
+import time
+from contextlib import suppress
 from pathlib import Path
 
 from slicecast.model.errors import SlicecastError
+
+_ABANDONED_AFTER = 3600
+
+
+def file_name(text: str) -> str:
+    return re.sub(r"[^\w -]", "_", text)[:60]
 
 
 def write_whole(path: Path, content: bytes) -> None:
@@ -23,6 +32,11 @@ def write_whole(path: Path, content: bytes) -> None:
 
 def _replace(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
+    # Only a killed writer leaves a draft behind.
+    for old in path.parent.glob(".slicecast-*.tmp"):
+        with suppress(OSError):
+            if time.time() - old.stat().st_mtime > _ABANDONED_AFTER:
+                old.unlink()
     draft = path.with_name(f".slicecast-{secrets.token_hex(6)}.tmp")
     try:
         with draft.open("xb") as stream:

@@ -10,7 +10,7 @@ from slicecast.analysis.groups import telling_key
 from slicecast.model.arrays import Ints, totals
 from slicecast.model.durations import DAY
 from slicecast.model.result import Heading, Plan, Slices
-from slicecast.model.wording import count
+from slicecast.model.wording import count, short
 from slicecast.report.dates import Dates
 from slicecast.simulation.runs import Runs
 
@@ -23,12 +23,23 @@ class Breach(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    status: str  # over, incomplete, clear, or unjudged where there are no limits
+    status: str  # over, incomplete, clear, failed, or unjudged where there are no limits
     sentence: str
 
     @property
     def word(self) -> str:
-        return {"over": "Over the limit", "incomplete": "Incomplete", "clear": "All clear"}.get(self.status, "Forecast")
+        words = {
+            "over": "Over the limit",
+            "incomplete": "Incomplete",
+            "clear": "All clear",
+            "failed": "Forecast failed",
+        }
+        return words.get(self.status, "Forecast")
+
+    @property
+    def in_full(self) -> str:
+        """For places that show no status beside the sentence."""
+        return f"All clear. {self.sentence}" if self.status == "clear" else self.sentence
 
 
 @dataclass(frozen=True)
@@ -94,6 +105,14 @@ class Outlook:
         status = "over" if self.breaches else "incomplete" if unreadable else "clear" if limits else "unjudged"
         return Verdict(status, " ".join(sentences))
 
+    def runs_command(self, start: int | str, end: int | str) -> str:
+        """The command that lists a frame's runs; empty for a build that is not stored."""
+        if self.heading.id is None:
+            return ""
+        local = self.heading.window.clock.local
+        start, end = (edge if isinstance(edge, str) else local(edge).isoformat() for edge in (start, end))
+        return f"{self.heading.command('runs')} --build {self.heading.id} --from {start} --to {end}"
+
     def slice_phrase(self, index: int) -> str:
         """'in the hour from Tue 02:00', 'on Tue 5 Jan'."""
         size, name = self.heading.window.size, self.dates.brief_slice(int(self.slices.bounds[index]))
@@ -129,4 +148,4 @@ class Outlook:
         name, part = named[0]
         prepositions = {"application": "", "host": "on ", "server": "on ", "source": "from "}
         share = "all" if part == runs.sum() else f"{part:,}"
-        return f"; {share} of them are {prepositions.get(self.group_key, self.group_key + ' ')}{name}"
+        return f"; {share} of them are {prepositions.get(self.group_key, self.group_key + ' ')}{short(name)}"

@@ -1,38 +1,21 @@
 """The report as HTML, for a browser or for print."""
 
-from functools import cache, cached_property
-from importlib.resources import files
+import base64
+import hashlib
+from functools import cached_property
 from typing import NamedTuple
 
-from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup
 
-from slicecast.model.moments import format_clock_time
-from slicecast.model.wording import count, printable
+from slicecast.model.forecast import CHARTS
 from slicecast.report.assumptions import assumptions, clock_changes
 from slicecast.report.charts import NARROW, WIDE, Chart
 from slicecast.report.figures import key_figures
+from slicecast.report.live import live_data
 from slicecast.report.members import busiest_slices, peak_shares
 from slicecast.report.outlook import Outlook
 from slicecast.report.series import Series, chart_data, heat_map
-
-
-def _template_text(name: str) -> str:
-    return files("slicecast.templates").joinpath(name).read_text("utf-8")
-
-
-@cache
-def _environment() -> Environment:
-    environment = Environment(
-        loader=FunctionLoader(_template_text),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: printable(value) if type(value) is str else value,
-    )
-    environment.filters.update(number="{:,}".format, count=count, clock_time=format_clock_time)
-    return environment
+from slicecast.report.templates import render, template_text
 
 
 class Drawing(NamedTuple):
@@ -61,28 +44,31 @@ class Page:
     def series(self, kind: str) -> Series:
         return {"area": self.data.running, "horizontal-bar": self.data.starts_in_rows}.get(kind, self.data.starts)
 
+    def chart_of(self, kind: str, width: int) -> Chart:
+        return Chart(self.outlook, self.series(kind), self.data.colours, kind, width)
+
     def drawing(self, kind: str, width: int) -> Drawing:
         if (kind, width) not in self._drawings:
-            chart = Chart(self.outlook, self.series(kind), self.data.colours, kind, width)
+            chart = self.chart_of(kind, width)
             self._drawings[kind, width] = Drawing(chart, Markup(chart.svg(f"{kind}-{width}")))
         return self._drawings[kind, width]
 
-    def runs_command(self, start: int, end: int, *options: str) -> str:
-        heading = self.outlook.heading
-        if heading.id is None:
-            return ""
-        frame = (heading.window.clock.local(instant).isoformat() for instant in (start, end))
-        return " ".join(
-            [heading.command("runs"), f"--build {heading.id}", "--from {} --to {}".format(*frame), *options]
+    def html(self) -> str:
+        charts = {kind: self.series(kind) for kind in (*CHARTS, "area")}
+        script = template_text("report.js")
+        return self._rendered(
+            medium="screen",
+            widths=(WIDE, NARROW),
+            live=live_data(self.outlook, charts, self.data.groups.names, self.data.colours),
+            script=Markup(script),
+            script_digest=Markup(base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()),
         )
 
-    def html(self) -> str:
-        return self._rendered(medium="screen", widths=(WIDE, NARROW))
-
     def for_print(self) -> str:
-        return self._rendered(medium="print", widths=(WIDE,))
+        return self._rendered(medium="print", widths=(WIDE,), live=None)
 
     def _rendered(self, **options: object) -> str:
         outlook = self.outlook
-        template = _environment().get_template("report.html.j2")
-        return template.render(page=self, outlook=outlook, heading=outlook.heading, dates=outlook.dates, **options)
+        return render(
+            "report.html.j2", page=self, outlook=outlook, heading=outlook.heading, dates=outlook.dates, **options
+        )

@@ -32,7 +32,10 @@ class Store:
         columns = list(pack(plan))
         row = (
             *(heading.name, heading.built_at, window.start, window.end, window.clock.zone.key),
-            *(window.clock.day_start, heading.forecast.model_dump_json(exclude_none=True)),
+            *(
+                window.clock.day_start,
+                heading.forecast.model_dump_json(include=set(Forecast.model_fields), exclude_none=True),
+            ),
             *(heading.version, heading.inputs, heading.unreadable),
         )
         figures = (slices.bounds[:-1], slices.bounds[1:], slices.partial, *slices.load)
@@ -53,6 +56,19 @@ class Store:
         """The latest build of each forecast."""
         return {each.name: each for each in self._headings("id IN (SELECT max(id) FROM builds GROUP BY forecast)")}
 
+    def expired(self, before: int) -> list[Heading]:
+        """The builds that still have their slices, and whose windows ended before then."""
+        return self._headings("purged_at IS NULL AND window_end < ? ORDER BY id", before)
+
+    def purge(self, heading: Heading, now: int) -> int:
+        """Gives the bytes freed. Each build has its own transaction, which needs little room on a full disk."""
+        with writing(self.path) as db:
+            for table in ("slices", "columns"):
+                db.execute(f"DELETE FROM {table} WHERE build_id = ?", (heading.id,))
+            db.execute("UPDATE builds SET purged_at = ? WHERE id = ? AND purged_at IS NULL", (now, heading.id))
+            pages, size = db.execute("SELECT * FROM pragma_freelist_count, pragma_page_size").fetchone()
+        return int(pages * size)
+
     def slice_count(self, heading: Heading) -> int:
         with reading(self.path) as db:
             return int(db.execute("SELECT count(*) FROM slices WHERE build_id = ?", (heading.id,)).fetchone()[0])
@@ -66,6 +82,8 @@ class Store:
             start, end, *load = np.fromiter(rows, (np.int64, 2 + len(Load._fields))).T
         if not len(start):
             raise _purged(heading)
+        if start[0] > heading.window.start or end[-1] < heading.window.end or (start[1:] != end[:-1]).any():
+            raise damaged(self.path, f"build {heading.id} lacks some slices")
         return Slices(heading.window, ints(np.append(start, end[-1])), Load(*load))
 
     def plan(self, heading: Heading) -> Plan:

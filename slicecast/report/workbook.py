@@ -1,0 +1,91 @@
+"""The report as a spreadsheet, with real dates and numbers."""
+
+import io
+from collections.abc import Iterable
+from datetime import date, datetime
+from typing import Any
+
+import pandas as pd
+import xlsxwriter
+
+from slicecast.model.wording import short
+from slicecast.report.assumptions import assumptions, clock_changes
+from slicecast.report.figures import key_figures
+from slicecast.report.outlook import Outlook
+
+MOST_RUNS = 50_000
+_MOST_ROWS = 1_048_575  # Excel's limit, less the header
+_LONGEST_TEXT = 32_767
+
+
+def workbook(outlook: Outlook, slices: pd.DataFrame, runs: pd.DataFrame) -> bytes:
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
+        writer = _Writer(book)
+        writer.summary(_summary(outlook, min(len(runs), MOST_RUNS)))
+        writer.table("Slices", slices.head(_MOST_ROWS))
+        writer.table("Runs", runs.head(MOST_RUNS))
+    return buffer.getvalue()
+
+
+def _summary(outlook: Outlook, runs_listed: int) -> Iterable[tuple[str, object]]:
+    heading, window = outlook.heading, outlook.heading.window
+    yield "Forecast", ": ".join(filter(None, (heading.name, heading.forecast.description)))
+    yield "Verdict", outlook.verdict.in_full
+    for title, instant in (("From", window.start), ("To", window.end), ("Built", heading.built_at)):
+        yield title, window.clock.local(instant).replace(tzinfo=None)
+    yield "Time zone", f"{window.clock.zone.key}, in which all times are given"
+    yield from ((figure.title, f"{figure.value} {figure.detail}") for figure in key_figures(outlook))
+    if runs_listed < outlook.slices.load.starts.sum():
+        command = f" `{heading.command('runs')} --format csv` lists all." * bool(heading.id)
+        yield "Cut short", f"The sheet Runs has the first {runs_listed:,}.{command}"
+    if len(outlook.slices) > _MOST_ROWS:
+        yield "Cut short", f"The sheet Slices has the first {_MOST_ROWS:,}."
+    for note in (*assumptions(outlook), *clock_changes(outlook)):
+        yield "Note", f"{note.text} {', '.join(note.examples)}{', ...' * bool(note.others)}".strip()
+
+
+class _Writer:
+    def __init__(self, book: Any) -> None:
+        self._book = book
+        self._bold = book.add_format({"bold": True, "valign": "top"})
+        self._time = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss", "align": "left"})
+        self._date = book.add_format({"num_format": "yyyy-mm-dd", "align": "left"})
+
+    def summary(self, rows: Iterable[tuple[str, object]]) -> None:
+        sheet = self._book.add_worksheet("Summary")
+        sheet.set_column(0, 0, 18, self._bold)
+        sheet.set_column(1, 1, 110, self._book.add_format({"text_wrap": True, "valign": "top"}))
+        for row, cells in enumerate(rows):
+            for column, value in enumerate(cells):
+                self._cell(sheet, row, column, value)
+
+    def table(self, name: str, table: pd.DataFrame) -> None:
+        sheet = self._book.add_worksheet(name)
+        # A spreadsheet's times have no zone, so only the offset tells a repeated hour's two halves apart.
+        walls, utc = table["start"].dt.tz_localize(None), table["start"].dt.tz_convert(None)
+        table = table.assign(utc_offset_hours=(walls - utc).dt.total_seconds() / 3600)
+        for column, (title, values) in enumerate(table.items()):
+            zoned = isinstance(values.dtype, pd.DatetimeTZDtype)
+            given = (values.dt.tz_localize(None) if zoned else values).reset_index(drop=True).dropna()
+            cells = given.to_numpy().astype("datetime64[s]").tolist() if zoned else given.tolist()
+            sheet.set_column(column, column, min(max(len(str(cell)) for cell in (title, *cells[:500])) + 4, 60))
+            self._cell(sheet, 0, column, title)
+            for row, value in zip(given.index.tolist(), cells, strict=True):
+                self._cell(sheet, row + 1, column, value)
+        sheet.set_row(0, None, self._bold)
+        sheet.freeze_panes(1, 0)
+        sheet.autofilter(0, 0, len(table), len(table.columns) - 1)
+
+    def _cell(self, sheet: Any, row: int, column: int, value: object) -> None:
+        """XlsxWriter's own `write` would make formulas and links of text."""
+        if isinstance(value, str):
+            if value.startswith("<r>"):
+                # XlsxWriter takes <r>...</r> for its own markup and leaves it unescaped, unless it comes in parts.
+                sheet.write_rich_string(row, column, "<", "r", value[2:_LONGEST_TEXT])
+            else:
+                sheet.write_string(row, column, short(value, _LONGEST_TEXT))
+        elif isinstance(value, date):
+            sheet.write_datetime(row, column, value, self._time if isinstance(value, datetime) else self._date)
+        else:
+            sheet.write(row, column, value)

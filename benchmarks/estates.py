@@ -15,6 +15,7 @@ timezone = "UTC"
 
 [[sources]]
 path = "jobs.csv"
+defaults = {{ dialect = "cron" }}
 
 [forecasts.month]
 slice = "15m"
@@ -64,7 +65,7 @@ def unusual_schedule(rng: random.Random) -> str:
 KINDS = {"Usual schedules": usual_schedule, "Nearly all different": unusual_schedule}
 
 
-def write_estate(folder: Path, size: int, schedule: Callable[[random.Random], str]) -> list[Job]:
+def write_estate(folder: Path, size: int, schedule: Callable[[random.Random], str], dialect: str = "cron") -> list[Job]:
     rng = random.Random(size)
     jobs = [
         # Durations run from 5 seconds to an hour, evenly on a log scale.
@@ -81,5 +82,5 @@ def write_estate(folder: Path, size: int, schedule: Callable[[random.Random], st
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "jobs.csv").open("w", newline="") as stream:
         csv.writer(stream).writerows([Job._fields, *jobs])
-    (folder / "slicecast.toml").write_text(PROJECT)
+    (folder / "slicecast.toml").write_text(PROJECT.replace("cron", dialect))
     return jobs

@@ -1,7 +1,7 @@
 """What is valid in a project but probably not what its owner meant."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 import numpy as np
 
@@ -14,9 +14,10 @@ from slicecast.model.jobs import LATEST, NOT_FORECAST, JobTable
 from slicecast.model.limits import MAX_YEARS
 from slicecast.model.timetable import Effect
 from slicecast.schedules import cron
-from slicecast.schedules.dialects import members
+from slicecast.schedules.dialects import members, own_dialect
 from slicecast.schedules.engine import Expansion, Schedules
-from slicecast.schedules.kinds import Pattern, Schedule
+from slicecast.schedules.kinds import LIKE_DATE_TIME, SKIP_OR_FIRST, Pattern, Schedule
+from slicecast.schedules.words import describe
 
 EFFECT_WORDS = {Effect.SKIPPED: "skips", Effect.MOVED: "moves", Effect.TWICE: "repeats"}
 
@@ -33,16 +34,35 @@ def check_jobs(jobs: JobTable, schedules: Schedules, now: int) -> Iterator[Findi
             yield Finding(severity, kind, jobs.keys.problem(row, message(row)))
 
     live, schedule = jobs.forecastable, jobs.keys["schedule"]
+    backwards = live & jobs.keys["dialect"].test("cron".__eq__)
+    backwards[backwards] = schedule.take(backwards).test(_reversed)
     idle = live & (next_runs(jobs, schedules, now) == LATEST)
-    yield from each("warning", "never-fires", idle, lambda row: _why_idle(jobs, row, now))
+    yield from each(
+        "warning",
+        "never-fires",
+        idle,
+        lambda row: f"never fires: {_reversed_advice(schedule[row])}" if backwards[row] else _why_idle(jobs, row, now),
+    )
     yield from each(
         "warning",
         "reversed-range",
-        live & ~idle & schedule.test(_reversed),
+        backwards & ~idle,
         lambda row: _reversed_advice(schedule[row]),
     )
 
-    gaps = shortest_gaps(Expansion(jobs, schedules, now, now + 70 * DAY).timetable())
+    both = np.array([next((m.days.either for m in each if _has_both_day_fields(m)), -1) for each in schedules.parsed])
+    yield from each(
+        "warning",
+        "both-day-fields",
+        live & (both[schedules.codes] >= 0) if len(jobs) else live,
+        lambda row: (
+            f"sets both the day of month and the weekday. In the dialect {jobs.keys['dialect'][row]} it fires when "
+            f"{'either matches' if both[schedules.codes[row]] else 'both match'}: "
+            f"{describe(schedules.parsed[schedules.codes[row]])}."
+        ),
+    )
+
+    gaps = shortest_gaps(Expansion(jobs, schedules, now, now + 70 * DAY).timetable(), np.arange(len(jobs)))
     yield from each(
         "warning",
         "overlaps-itself",
@@ -67,7 +87,7 @@ def check_jobs(jobs: JobTable, schedules: Schedules, now: int) -> Iterator[Findi
     hits = Expansion(jobs, schedules, now, now + 366 * DAY).hits(now)
     for row, at, effect in zip(hits.job.tolist(), hits.at.tolist(), hits.effect.tolist(), strict=True):
         local = clocks[clock[row]].local(at)
-        message = f"the clock change of {local:%Y-%m-%d} in {local.tzinfo} {EFFECT_WORDS[effect]} a run."
+        message = f"the clock change of {local:%Y-%m-%d} {EFFECT_WORDS[effect]} a run."
         yield Finding("warning", "clock-change", jobs.keys.problem(row, message))
     yield from each("note", "not-forecast", ~live, lambda row: f"not forecast: {jobs.keys[NOT_FORECAST][row]}.")
 
@@ -78,15 +98,26 @@ def _why_idle(jobs: JobTable, row: int, now: int) -> str:
         return f"will not fire again: its time, {keys['at'][row]}, has passed."
     if jobs.active_until[row] <= now:
         return f"will not fire again: it was active until {keys['active_until'][row]}."
-    if _reversed(keys["schedule"][row]):
-        return f"never fires: {_reversed_advice(keys['schedule'][row])}"
     period = " within its active period" * bool(keys["active_from"][row] or keys["active_until"][row])
+    period += " that its calendar allows" * bool(keys["calendar"][row] or keys["except_calendar"][row])
     when = keys["schedule"][row] or keys["at"][row]
     return f"never fires: {when!r} gives no run{period} in the next {MAX_YEARS} years."
 
 
+def _has_both_day_fields(member: Schedule) -> TypeGuard[Pattern]:
+    """Only a row of cron fields can mislead so: the other forms have one way of combining the two."""
+    if not isinstance(member, Pattern) or member.rule in (SKIP_OR_FIRST, LIKE_DATE_TIME):
+        return False
+    partial = (len(member.days.month_days.days) < 31, len(member.days.week_days.days) < 7)
+    return any(partial) if member.days.either else all(partial)
+
+
 def _reversed(schedule: str) -> list[str]:
-    return [item for member in members(schedule) for item in cron.reversed_ranges(member)] if "-" in schedule else []
+    return (
+        [item for member in members(schedule) if not own_dialect(member) for item in cron.reversed_ranges(member)]
+        if "-" in schedule
+        else []
+    )
 
 
 def _reversed_advice(schedule: str) -> str:

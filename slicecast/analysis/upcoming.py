@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from slicecast.model.arrays import Ints, ints
+from slicecast.model.arrays import Ints, batches, distinct, ints, spread, totals
 from slicecast.model.durations import DAY
 from slicecast.model.jobs import LATEST, JobTable
 from slicecast.model.limits import MAX_SECONDS
 from slicecast.model.timetable import Timetable
 from slicecast.schedules.engine import Expansion, Schedules
+
+_DAYS_AT_ONCE = 1_000_000
 
 
 def next_runs(jobs: JobTable, schedules: Schedules, now: int) -> Ints:
@@ -24,17 +26,25 @@ def next_runs(jobs: JobTable, schedules: Schedules, now: int) -> Ints:
     return found
 
 
-def shortest_gaps(timetable: Timetable) -> Ints:
-    """For each job; LATEST if it has fewer than two runs."""
-    blocks = timetable.lattice.take(np.lexsort((timetable.lattice.first, timetable.lattice.owner)))
-    days_length = blocks.times[blocks.time_hi - 1] - blocks.times[blocks.time_lo]
-    overnight = _least_step(blocks.days, blocks.day_lo, blocks.day_hi)
-    overnight = np.where(overnight == LATEST, LATEST, overnight - days_length)
-    gaps = np.full(int(timetable.series.max(initial=0)) + 1, LATEST)
-    np.minimum.at(gaps, blocks.owner, np.minimum(overnight, _least_step(blocks.times, blocks.time_lo, blocks.time_hi)))
-    followed = np.flatnonzero(blocks.owner[1:] == blocks.owner[:-1])
-    np.minimum.at(gaps, blocks.owner[followed], np.abs(blocks.first[followed + 1] - blocks.last[followed]))
-    return ints(gaps[timetable.series])
+def shortest_gaps(timetable: Timetable, jobs: Ints) -> Ints:
+    """For each of these jobs; LATEST if it has fewer than two runs."""
+    series, codes = np.unique(timetable.series[jobs], return_inverse=True)
+    gaps, lattice = np.full(len(series), LATEST), timetable.lattice.lent(series)
+    np.minimum.at(gaps, lattice.owner, _least_step(lattice.times, lattice.time_lo, lattice.time_hi))
+    days = totals(lattice.owner, lattice.day_hi - lattice.day_lo, len(series))
+    for batch in batches(days, _DAYS_AT_ONCE):
+        blocks = lattice.take(slice(*np.searchsorted(lattice.owner, (batch.start, batch.stop))))
+        block, day = spread(blocks.day_lo, blocks.day_hi)
+        ahead = blocks.days[day] - blocks.days[blocks.day_lo[block]]
+        first, length = (
+            blocks.first[block] + ahead,
+            (blocks.times[blocks.time_hi - 1] - blocks.times[blocks.time_lo])[block],
+        )
+        order = distinct(blocks.owner[block], first, block)[1]
+        owner, first, last = blocks.owner[block[order]], first[order], (first + length)[order]
+        followed = np.flatnonzero(owner[1:] == owner[:-1])
+        np.minimum.at(gaps, owner[followed], np.abs(first[followed + 1] - last[followed]))
+    return ints(gaps[codes])
 
 
 def _least_step(values: Ints, lo: Ints, hi: Ints) -> Ints:

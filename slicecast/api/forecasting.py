@@ -48,10 +48,22 @@ def resolve(
             if all_read and estate.jobs.forecastable.any():
                 if settings.group_by:
                     estate.jobs.keys.lookup(settings.group_by)
+                _require_calendars(estate, window)
                 requests.append(Request(name, settings, window, settings.shows(estate.jobs)))
         except BadValueError as error:
             faults.append(file.problem(("forecasts", name), f"forecast {name}: {error}"))
     return requests, faults
+
+
+def _require_calendars(estate: Estate, window: Window) -> None:
+    last_day, keys = window.clock.order_date(window.end - 1), estate.jobs.keys
+    used = {name for key in ("calendar", "except_calendar") for name in keys[key].take(estate.jobs.forecastable).values}
+    for name in sorted(used - {""}):
+        if ended := estate.schedules.calendars[name].expired(last_day):
+            raise BadValueError(
+                f"runs to {last_day}, but the calendar {ended.name} is known only to {ended.valid_until}. "
+                "Add its later dates or, if there are none, give it a later `valid_until`."
+            )
 
 
 def _nothing_to_forecast(estate: Estate) -> str:

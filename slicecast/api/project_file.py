@@ -4,7 +4,7 @@ import hashlib
 import json
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
@@ -20,9 +20,11 @@ from slicecast.model.moments import parse_clock_time
 from slicecast.model.progress import Progress, silent
 from slicecast.model.settings import KeyPath, Section, Text, ZoneName, checked
 from slicecast.model.zones import parse_zone
+from slicecast.sources.calendars import CalendarSettings, read_calendars
+from slicecast.sources.contents import read_text
 from slicecast.sources.estate import Estate, read_estate
-from slicecast.sources.files import Gathered, gather, read_text
-from slicecast.sources.settings import Override, Source
+from slicecast.sources.files import Gathered, gather, open_file
+from slicecast.sources.settings import FileOptions, Override, Source
 from slicecast.sources.sheet import SourceFile
 from slicecast.sources.toml import Document, read_jobs
 
@@ -36,6 +38,7 @@ class Settings(Section):
     sources: list[Source] = Field(default_factory=list)
     overrides: list[Override] = Field(default_factory=list)
     jobs: Any = None  # read with the sources, so that one bad job does not hide the stored builds
+    calendars: dict[str, CalendarSettings] = Field(default_factory=dict)
     forecasts: dict[str, MailedForecast] = Field(default_factory=dict)
     email: Email | None = None
     purge: Purge = Purge()
@@ -98,24 +101,40 @@ class ProjectFile:
 
     def gather(self) -> Gathered:
         sources = enumerate(self.settings.sources)
-        return gather([(source, self.problem(("sources", n, "path"))) for n, source in sources if source], self.folder)
+        gathered = gather([(each, self.problem(("sources", n, "path"))) for n, each in sources if each], self.folder)
+        for name, calendar in self.settings.calendars.items():
+            for key, path in (("path", calendar.path), ("except_path", calendar.except_path)):
+                try:
+                    if path:
+                        options = {key: getattr(calendar, key) for key in FileOptions.model_fields}
+                        gathered.date_lists[name, key] = open_file(
+                            self.path(path), path, Source(path=path, **options), "table"
+                        )
+                except InputError as error:
+                    gathered.problems += error.problems
+        return gathered
 
     def estate(self, gathered: Gathered, progress: Progress = silent) -> Estate:
         inline = SourceFile(self.document.name, "", "toml", Source(path=""))
         overrides = enumerate(self.settings.overrides)
-        return read_estate(
+        calendars, problems = read_calendars(self.settings.calendars, gathered.date_lists, self.problem)
+        estate = read_estate(
             gathered,
             (inline, read_jobs(self.document)),
             {"timezone": self.timezone, "day_start": self.settings.day_start},
             parse_seconds(self.settings.default_duration),
+            calendars,
             [(override, self.problem(("overrides", n, "where"))) for n, override in overrides if override],
             progress,
         )
+        return replace(estate, faults=[*estate.faults, *problems])
 
     def digest(self, name: str, sources_digest: str) -> str:
         """Changes when anything does that a build of this forecast depends on."""
         data = self.document.data
-        shared = {key: data.get(key) for key in ("day_start", "default_duration", "sources", "overrides", "jobs")}
+        shared = {
+            key: data.get(key) for key in ("day_start", "default_duration", "sources", "overrides", "jobs", "calendars")
+        }
         own = {
             key: value for key, value in data.get("forecasts", {}).get(name, {}).items() if not key.startswith("email_")
         }
@@ -150,4 +169,6 @@ def _sound_part(data: dict[str, Any]) -> Settings:
         name: {"email_to": keys.get("email_to", [])} for name, keys in forecasts.items() if isinstance(keys, dict)
     }
     values["forecasts"] = {name: keys for name, keys in recipients.items() if sound(MailedForecast, keys)}
+    calendars = data["calendars"] if isinstance(data.get("calendars"), dict) else {}
+    values["calendars"] = {name: keys if sound(CalendarSettings, keys) else {} for name, keys in calendars.items()}
     return Settings.read(values).model_copy(update=lists)

@@ -108,10 +108,19 @@ def jobs(table: JobTable, schedules: Schedules, now: int, zone: ZoneInfo) -> pd.
         return _text_array(texts).take(texts.codes)
 
     used = np.unique_inverse(schedules.codes)
-    words = [describe(schedules.parsed[code]) or "once" for code in used.values.tolist()]
+    words = [describe(schedules.parsed[code]) for code in used.values.tolist()]
+    in_words = Texts(used.inverse_indices, words).cells()
+    in_words[table.one_time] = "once"
+    for key, phrase in (
+        ("calendar", ", on days of the calendar "),
+        ("except_calendar", ", except on days of the calendar "),
+    ):
+        in_words[keys[key].given()] += phrase + keys[key].cells()[keys[key].given()]
+    for way in ("next", "previous"):
+        in_words[keys["roll"].test(way.__eq__)] += f", else on the {way} allowed day"
     columns: dict[str, object] = {
         **{key: table.flag(key) if key in BOOLEAN_KEYS else text(keys[key]) for key in JOB_KEYS},
-        "in_words": text(Texts(used.inverse_indices, words)),
+        "in_words": text(Texts.of(in_words.tolist())),
         "next_run": _times(next_runs(table, schedules, now), zone),
         "duration_seconds": table.duration,
         "assumed_duration": table.assumed_duration,

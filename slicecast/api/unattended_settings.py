@@ -18,7 +18,7 @@ from slicecast.model.settings import Section, Text, as_list, checked, parsed
 from slicecast.model.wording import quote
 from slicecast.schedules import cron
 from slicecast.schedules.dialects import refusal
-from slicecast.sources.files import read_text
+from slicecast.sources.contents import read_text
 
 if TYPE_CHECKING:
     from slicecast.report.smtp import Server

@@ -15,7 +15,7 @@ _STRICT_FAILURE = 3
 @click.option(
     "--source-format",
     metavar="FORMAT",
-    help="table, toml, crontab or system-crontab, if the files do not show it.",
+    help="table, crontab, kubernetes, systemd and so on, if the files do not show it.",
 )
 @click.option("--encoding", metavar="NAME", help="Of the files, if not UTF-8.")
 @click.option(
@@ -52,11 +52,12 @@ def preview(
 ) -> None:
     """Chart these files, with no project file and nothing stored.
 
-    A PATH is a table, a crontab, a TOML file, a folder, a glob, or - for standard input.
+    A PATH is a file of schedules, a folder or repository, a glob, or - for standard input.
 
     \b
     Examples:
       crontab -l | slicecast preview -
+      kubectl get cronjobs -A -o json | slicecast preview -
       slicecast preview jobs.csv --slice 15m --start tomorrow -o load.html
       slicecast preview /etc/crontab /etc/cron.d --duration 7d --format csv
     """

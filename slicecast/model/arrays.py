@@ -108,6 +108,14 @@ def _renumber(key: Ints, size: int) -> tuple[Ints, int]:
     return numbers[key], int(numbers[-1]) + 1
 
 
+def scatter(values: ArrayLike) -> NDArray[np.uint64]:
+    """SplitMix64's finaliser: values that are alike get results that are not."""
+    mixed = np.asarray(values).astype(np.uint64)
+    for bits, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+        mixed = (mixed ^ (mixed >> np.uint64(bits))) * np.uint64(factor)
+    return mixed
+
+
 def batches(sizes: Ints, budget: int) -> Iterator[slice]:
     """Cuts items into consecutive batches whose sizes add up to about the budget."""
     batch = edges(sizes)[:-1] // budget

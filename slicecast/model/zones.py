@@ -70,6 +70,14 @@ def offsets_at(zone: ZoneInfo, instants: Ints) -> Ints:
     return ints(offsets[np.searchsorted(starts, instants, "right") - 1])
 
 
+def instants_at(zone: ZoneInfo, walls: Ints) -> Ints:
+    """As `instant_of`: the old offset holds until the clock has passed what a change skips or repeats."""
+    if not len(walls):
+        return walls
+    starts, _, offsets = ints(eras(zone, int(walls.min()) - 2 * DAY, int(walls.max()) + 2 * DAY)).T
+    return ints(walls - offsets[np.searchsorted(starts[1:] + np.maximum(offsets[:-1], offsets[1:]), walls, "right")])
+
+
 @cache
 def _changes(zone: ZoneInfo, stretch: int) -> list[int]:
     # zoneinfo does not list its transitions. No zone changes twice in a day, so a daily probe finds them all.

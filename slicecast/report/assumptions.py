@@ -43,9 +43,9 @@ def assumptions(outlook: Outlook) -> Iterator[Note]:
     if (assumed := counted & plan.timetable.assumed).any():
         text = "Assumed start time for {}: an interval with no anchor, or a random delay, is placed by the job's name."
         yield _of_jobs(outlook, assumed, text)
-    guarded = counted & jobs.keys["overlap"].test(lambda policy: policy not in ("", "allow"))
-    if guarded.any() and (guarded := guarded & (jobs.duration > shortest_gaps(plan.timetable))).any():
-        yield _of_jobs(outlook, guarded, "Every run is counted for {} whose lock would skip or hold some of them.")
+    guarded = np.flatnonzero(counted & jobs.keys["overlap"].test(lambda policy: policy not in ("", "allow")))
+    if len(guarded := guarded[jobs.duration[guarded] > shortest_gaps(plan.timetable, guarded)]):
+        yield _of_jobs(outlook, guarded, "Every run is counted for {} whose `overlap` would skip or hold some.")
     reasons = jobs.keys[NOT_FORECAST]
     for code, reason in enumerate(reasons.values):
         if reason and (left_out := plan.shown & (reasons.codes == code)).any():
@@ -60,7 +60,7 @@ def assumptions(outlook: Outlook) -> Iterator[Note]:
 
 def clock_changes(outlook: Outlook) -> Iterator[Note]:
     window, plan = outlook.heading.window, outlook.plan
-    zones, hits = plan.jobs.keys["timezone"], plan.hits
+    hits = plan.hits
     changes = list(pairwise(eras(window.clock.zone, window.start, window.end)))
     for old, new in changes[:_MOST_CHANGES]:
         way, jump = (
@@ -70,9 +70,9 @@ def clock_changes(outlook: Outlook) -> Iterator[Note]:
         yield Note(f"The clocks go {way} {jump} in {window.clock.zone}, to {outlook.dates.moment(new.start)}.")
     kept = np.flatnonzero(plan.shown[hits.job])
     job, at, effect = hits.job[kept], hits.at[kept], hits.effect[kept]
-    codes, rows = distinct(at, zones.ranks()[job], effect)
+    codes, rows = distinct(at, effect)
     for code, row in enumerate(rows[:_MOST_CHANGES]):
-        text = f"The change in {zones[job[row]]} at {outlook.dates.moment(int(at[row]))} "
+        text = f"The clock change at {outlook.dates.moment(int(at[row]))} "
         yield _of_jobs(outlook, job[codes == code], f"{text}{EFFECT_WORDS[Effect(effect[row])]} runs of {{}}.", "check")
     if later := max(len(changes) - _MOST_CHANGES, 0) + max(len(rows) - _MOST_CHANGES, 0):
         yield Note(f"{count(later, 'later entry', 'later entries')} not listed.")

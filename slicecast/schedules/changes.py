@@ -1,13 +1,13 @@
 """Turns wall times into instants, treating skipped and repeated times as each scheduler does."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from slicecast.model.arrays import Ints, ints, join
+from slicecast.model.arrays import Flags, Ints, ints, join, spread
 from slicecast.model.durations import DAY
 from slicecast.model.jobs import EARLIEST, LATEST
 from slicecast.model.lattice import Lattice
@@ -18,84 +18,82 @@ from slicecast.schedules.kinds import FOLLOW_CLOCK, ClockRule, Gap, Repeat
 type Regime = tuple[ZoneInfo, ClockRule]
 
 
-class _Change(NamedTuple):
-    at: int
-    before: int
-    after: int
-    rule: ClockRule
+class _Stretches(NamedTuple):
+    """The wall times [lo, hi) fire at one offset. The change before them skipped or repeated [first, last)."""
 
-    @property
-    def walls(self) -> tuple[int, int]:
-        """The wall times that are skipped or repeated."""
-        return self.at + min(self.before, self.after), self.at + max(self.before, self.after)
-
-    @property
-    def effect(self) -> Effect | None:
-        if self.after > self.before:
-            return Effect.SKIPPED if self.rule.gap is Gap.SKIP else Effect.MOVED
-        return Effect.TWICE if self.rule.repeat is Repeat.BOTH else None
+    regime: Ints
+    lo: Ints
+    hi: Ints
+    offset: Ints
+    at: Ints
+    first: Ints
+    last: Ints
+    gap: Ints  # 0 unless the change skips time
+    repeat: Ints  # 0 unless it repeats time
 
 
 class Zoning:
     """Wall times whose owners each keep one of some regimes, around the instants [start, end)."""
 
     def __init__(self, walls: Lattice, regime: Ints, regimes: Sequence[Regime], start: int, end: int) -> None:
-        self._walls = walls
-        self._regime = regime[walls.owner]
-        self._offsets: list[int] = []
-        self._changes: list[list[_Change]] = []
-        for zone, rule in regimes:
-            found = eras(zone, start - 3 * DAY, end + 3 * DAY)
-            self._offsets.append(found[0].offset)
-            self._changes.append(
-                [
-                    _Change(
-                        new.start,
-                        old.offset,
-                        new.offset,
-                        rule if abs(new.offset - old.offset) <= rule.longest_jump else FOLLOW_CLOCK,
-                    )
-                    for old, new in pairwise(found)
-                ]
-            )
+        rows = [
+            (number, *stretch)
+            for number, (zone, rule) in enumerate(regimes)
+            for stretch in _stretches(zone, rule, start - 3 * DAY, end + 3 * DAY)
+        ]
+        table = ints(rows).reshape(-1, len(_Stretches._fields))
+        blocks, row = join(regime[walls.owner], table[:, 0])
+        self._walls, self._of = walls.take(blocks), _Stretches(*table[row].T)
+        self._passed = self._walls.rank(self._of.first)
+        self._matches = self._walls.rank(self._of.last) - self._passed
 
     def instants(self) -> Lattice:
-        rows = [
-            (regime, *stretch)
-            for regime, (offset, changes) in enumerate(zip(self._offsets, self._changes, strict=True))
-            for stretch in _stretches(offset, changes)
-        ]
-        regime, lo, hi, offset = ints(rows).reshape(-1, 4).T
-        blocks, row = join(self._regime, regime)
-        steady = self._walls.take(blocks).moved(-offset[row]).clip(lo[row] - offset[row], hi[row] - offset[row])
-        owner, at, _, missed = self._matches(lambda c: c.after > c.before and c.rule.gap is Gap.EACH_AT_END)
-        return Lattice.joined([steady, Lattice.listed(owner, missed, np.repeat(at, missed))])
+        of, length = self._of, self._of.last - self._of.first
+        moves = np.where(
+            (of.gap == Gap.ONCE_AT_END) | (of.gap == Gap.SHIFT_FIRST), np.minimum(self._matches, 1), self._matches
+        )
+        moves *= of.gap > Gap.SKIP
+        block, rank = spread(self._passed, self._passed + moves)
+        rule = of.gap[block]
+        shifts = (rule == Gap.SHIFT) | (rule == Gap.SHIFT_FIRST)
+        missed = self._walls.at(block, rank)
+        # croniter steps out of a gap by whole minutes, so a time keeps its seconds.
+        landing = np.where(shifts, missed + length[block], of.last[block] + missed % 60)
 
-    def hits(self) -> Hits:
-        """By owner."""
-        owner, at, effect, _ = self._matches(lambda change: change.effect is not None)
-        return Hits(owner, at, effect)
+        lo = of.lo.copy()
+        lo[block[rule == Gap.SHIFT_FIRST]] = landing[rule == Gap.SHIFT_FIRST] + 1
+        merges = np.flatnonzero((rule == Gap.SHIFT) | (rule == Gap.ONCE_AT_END))
+        kept = np.ones(len(block), np.bool_)
+        kept[merges] = self._walls.take(block[merges]).count(landing[merges], landing[merges] + 1) == 0
+        moved = Lattice.listed(
+            self._walls.owner, np.bincount(block[kept], minlength=len(lo)), (landing - of.offset[block])[kept]
+        )
+        return Lattice.joined([self._walls.moved(-of.offset).clip(lo - of.offset, of.hi - of.offset), moved])
 
-    def _matches(self, wanted: Callable[[_Change], bool]) -> tuple[Ints, Ints, Ints, Ints]:
-        """The owner, change, effect and number of the wall times that the wanted changes skip or repeat."""
-        rows = [
-            (regime, change.at, change.effect or 0, *change.walls)
-            for regime, changes in enumerate(self._changes)
-            for change in filter(wanted, changes)
-        ]
-        regime, at, effect, lo, hi = ints(rows).reshape(-1, 5).T
-        blocks, row = join(self._regime, regime)
-        matches = self._walls.take(blocks).count(lo[row], hi[row])
-        found = matches > 0
-        return self._walls.owner[blocks[found]], at[row[found]], effect[row[found]], matches[found]
+    def hits(self, every_hour: Flags) -> Hits:
+        """By owner. One that runs in every hour keeps its pace by following the clock, and loses it otherwise."""
+        of, hourly = self._of, every_hour[self._walls.owner]
+        effect = np.select(
+            [
+                of.gap > Gap.SKIP,
+                (of.gap == Gap.SKIP) & ~hourly,
+                (of.repeat == Repeat.BOTH) & ~hourly,
+                (of.repeat > 0) & (of.repeat != Repeat.BOTH) & hourly,
+            ],
+            [Effect.MOVED, Effect.SKIPPED, Effect.TWICE, Effect.SKIPPED],
+            default=-1,
+        )
+        hit = (effect >= 0) & (self._matches > 0)
+        return Hits(self._walls.owner[hit], of.at[hit], effect[hit])
 
 
-def _stretches(offset: int, changes: list[_Change]) -> Iterator[tuple[int, int, int]]:
-    """Each stretch [lo, hi) of wall time that fires, with its offset from UTC."""
-    lo = EARLIEST
-    for change in changes:
-        first, last = change.walls
-        skipped = change.after > change.before and change.rule.gap is not Gap.SHIFT
-        yield lo, first if skipped else last, offset
-        lo, offset = first if change.effect is Effect.TWICE else last, change.after
-    yield lo, LATEST, offset
+def _stretches(zone: ZoneInfo, usual: ClockRule, start: int, end: int) -> Iterator[tuple[int, ...]]:
+    found = eras(zone, start, end)
+    lo, change = EARLIEST, (EARLIEST, EARLIEST, EARLIEST, 0, 0)
+    for old, new in pairwise(found):
+        rule = usual if abs(new.offset - old.offset) <= usual.longest_jump else FOLLOW_CLOCK
+        first, last = sorted((new.start + old.offset, new.start + new.offset))
+        gap, repeat = (rule.gap, 0) if new.offset > old.offset else (0, rule.repeat)
+        yield lo, last if repeat in (Repeat.FIRST, Repeat.BOTH) else first, old.offset, *change
+        lo, change = first if repeat in (Repeat.SECOND, Repeat.BOTH) else last, (new.start, first, last, gap, repeat)
+    yield lo, LATEST, found[-1].offset, *change

@@ -58,6 +58,7 @@ def _times(times: Sequence[Times]) -> tuple[Ints, Ints, Ints]:
 
 
 class _Dates(NamedTuple):
+    year: Ints
     month: Ints
     month_day: Ints
     month_length: Ints
@@ -70,7 +71,12 @@ class _Dates(NamedTuple):
             month.astype("datetime64[M]").astype("datetime64[D]").astype(np.int64) for month in (months, months + 1)
         )
         # 1 January 1970 was a Thursday.
-        return cls(months % 12 + 1, day_numbers - first + 1, following - first, (day_numbers + 4) % 7)
+        return cls(
+            months // 12 + 1970, months % 12 + 1, day_numbers - first + 1, following - first, (day_numbers + 4) % 7
+        )
+
+    def in_years(self, years: Values | None) -> Flags:
+        return np.isin(self.year, self.year if years is None else years)
 
     def in_months(self, months: Values) -> Flags:
         return _among(self.month, months)
@@ -79,6 +85,7 @@ class _Dates(NamedTuple):
         found = _among(self.month_day, wanted.days) | _among(self.month_day - self.month_length - 1, wanted.days)
         for day in wanted.weekdays_nearest:
             target = self.month_length + day + 1 if day < 0 else np.full_like(self.month_day, day)
+            target = np.minimum(target, self.month_length) if wanted.clamped else target
             weekday = (self.weekday + target - self.month_day) % 7
             # The nearest weekday is never sought in another month.
             step = np.select(
@@ -119,7 +126,9 @@ def _days(rules: Sequence[Days], day_numbers: Ints) -> tuple[Ints, Ints, Ints]:
     by_weekday = matrix([rule.week_days for rule in rules], dates.on_week_days)
     either = np.array([rule.either for rule in rules], np.bool_)[:, None]
     bits = np.where(either, by_date | by_weekday, by_date & by_weekday)
-    bits &= matrix([rule.months for rule in rules], dates.in_months)
+    bits &= matrix([rule.months for rule in rules], dates.in_months) & matrix(
+        [rule.years for rule in rules], dates.in_years
+    )
     # Rules that pick the same days share them, so that their jobs can be counted together.
     shared, picks = number([row.tobytes() for row in bits])
     bits = np.frombuffer(b"".join(picks), np.uint8).reshape(len(picks), bits.shape[1])

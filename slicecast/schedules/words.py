@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, product
 
 from slicecast.model.durations import HOUR, MINUTE, format_seconds
+from slicecast.model.jobs import EARLIEST, LATEST
 from slicecast.model.moments import format_clock_time
-from slicecast.schedules import cron
+from slicecast.model.wording import count
+from slicecast.model.zones import EPOCH, SECOND
 from slicecast.schedules.fields import MONTH_NAMES, WEEKDAY_NAMES
 from slicecast.schedules.kinds import (
     Days,
@@ -16,6 +18,7 @@ from slicecast.schedules.kinds import (
     NewDay,
     Pattern,
     Schedule,
+    Thinning,
     Times,
     Untimed,
     Values,
@@ -29,13 +32,10 @@ def describe(members: Sequence[Schedule]) -> str:
 
 def _member(schedule: Schedule) -> str:
     match schedule:
-        case Pattern(times, days):
-            when, which = _times(times), _days(days)
-            if not when or which is None:
-                return "never"
-            return f"{when} {which}" if which else f"{when} every day" if when[3].isdigit() else when
-        case Drawn():
-            return f"at a time the scheduler picks, such as {_member(cron.draw(schedule, 0))}"
+        case Pattern():
+            return _pattern(schedule)
+        case Drawn(draw):
+            return f"at a time the scheduler picks, such as {_pattern(draw(0))}"
         case Interval(seconds):
             return f"every {format_seconds(seconds)}"
         case NewDay():
@@ -44,17 +44,60 @@ def _member(schedule: Schedule) -> str:
             return reason
 
 
+def _pattern(pattern: Pattern) -> str:
+    if not all(pattern.times) or (which := _days(pattern.days)) is None:
+        return "never"
+    when = _times(pattern.times)
+    words = [f"{when} {which}" if which else f"{when} every day" if when[3].isdigit() else when]
+    if pattern.thinning:
+        words += _thinning(pattern.thinning)
+    bounds = (("from", pattern.since, EARLIEST), ("until", pattern.until - 1, LATEST - 1))
+    words += [f"{word} {EPOCH + wall * SECOND:%Y-%m-%d %H:%M}" for word, wall, absent in bounds if wall != absent]
+    return ", ".join(words + [f"{pattern.zone} time"] * bool(pattern.zone))
+
+
+def _thinning(rule: Thinning) -> list[str]:
+    weekdays = [f"{_ordinal(nth) if nth else 'each'} {WEEKDAY_NAMES[day]}" for day, nth in rule.year_weekdays]
+    limits = (
+        ([f"every {_ordinal(rule.interval)[4:]}"] * (rule.interval > 1), "only in {} " + rule.unit),
+        (list(map(_ordinal, rule.year_days)), "only on {} day of the year"),
+        (list(map(_ordinal, rule.weeks)), "only in {} week of the year"),
+        (weekdays, "only on {} of the year"),
+        (list(map(_ordinal, rule.positions)), "only {} of those in each " + rule.unit),
+        ([count(len(rule.excepted), "listed time")] * bool(rule.excepted), "except at {}"),
+    )
+    return [form.format(_listed(parts)) for parts, form in limits if parts]
+
+
+def _ordinal(number: int) -> str:
+    """'the second', 'the last but 2'."""
+    if number < 0:
+        return "the last" if number == -1 else f"the last but {-number - 1}"
+    ending = "th" if number // 10 % 10 == 1 else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return "the " + (
+        ("first", "second", "third", "fourth", "fifth")[number - 1] if number <= 5 else f"{number}{ending}"
+    )
+
+
 def _times(times: Times) -> str:
-    hours, minutes = times.hours, times.minutes
-    if not hours or not minutes:
-        return ""
-    if len(hours) * len(minutes) <= 4:
-        return "at " + _listed([format_clock_time(h * HOUR + m * MINUTE) for h in hours for m in minutes])
-    step = _step(minutes, 60)
-    if step and minutes[0] == 0:
-        within = "every minute" if step == 1 else f"every {step} minutes"
-    else:
-        within = f"at minute{'s' * (len(minutes) > 1)} {_ranges(minutes, str)}"
+    hours, minutes, seconds = times
+    if len(hours) * len(minutes) * len(seconds) <= 4:
+        return "at " + _listed([format_clock_time(h * HOUR + m * MINUTE + s) for h, m, s in product(*times)])
+    within = _minutes(hours, minutes)
+    if seconds == (0,):
+        return within
+    each = _within(seconds, "second")
+    return each if within == "every minute" and each.startswith("every") else f"{each}, {within}"
+
+
+def _within(values: Values, unit: str) -> str:
+    if (step := _step(values, 60)) and values[0] == 0:
+        return f"every {unit}" if step == 1 else f"every {step} {unit}s"
+    return f"at {unit}{'s' * (len(values) > 1)} {_ranges(values, str)}"
+
+
+def _minutes(hours: Values, minutes: Values) -> str:
+    within = _within(minutes, "minute")
     if len(hours) == 24:
         return within if within.startswith("every") else f"{within} of every hour"
     if len(minutes) == 1 and (hour_step := _step(hours, 24)):
@@ -81,9 +124,9 @@ def _days(days: Days) -> str | None:
         which = "" if "" in parts else "on " + ", and also on ".join(parts)
     else:
         which = "on " + ", if it falls on ".join(filter(None, parts)) if any(parts) else ""
-    if len(days.months) == 12:
-        return which
-    return f"{which or 'every day'} in {_ranges(days.months, lambda month: MONTH_NAMES[month - 1])}"
+    if len(days.months) < 12:
+        which = f"{which or 'every day'} in {_ranges(days.months, lambda month: MONTH_NAMES[month - 1])}"
+    return f"{which or 'every day'} in {_ranges(days.years, str)}" if days.years else which
 
 
 def _month_days(wanted: MonthDays) -> str | None:
@@ -105,8 +148,7 @@ def _week_days(wanted: WeekDays) -> str | None:
         return ""
     from_monday = tuple(sorted(day or 7 for day in wanted.days))
     parts = [_ranges(from_monday, lambda day: WEEKDAY_NAMES[day % 7])] if wanted.days else []
-    ordinals = ("", "first", "second", "third", "fourth", "fifth", "last")
-    parts += [f"the {ordinals[nth]} {WEEKDAY_NAMES[day]} of the month" for day, nth in wanted.nth]
+    parts += [f"{_ordinal(nth)} {WEEKDAY_NAMES[day]} of the month" for day, nth in wanted.nth]
     return _listed(parts) if parts else None
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from slicecast.model.arrays import Flags, Ints
+from slicecast.model.arrays import Flags
 from slicecast.model.durations import UNITS
 from slicecast.model.errors import BadValueError, InputError, Problem
 from slicecast.model.jobs import PROGRAM, Keys
@@ -25,6 +25,7 @@ from slicecast.model.texts import Texts
 from slicecast.model.wording import quote, suggest
 from slicecast.sources import headers
 from slicecast.sources.commands import read_command
+from slicecast.sources.grid import Grid
 from slicecast.sources.headers import COMMAND, DISABLED, LABELS, STATUS, Column
 from slicecast.sources.numbers import with_unit
 from slicecast.sources.sheet import Sheet, SourceFile
@@ -34,22 +35,16 @@ _STATES = frozenset({"", "enabled", "disabled", "active", "inactive", "paused", 
 _COMMAND_LIKE = re.compile(r"(?:\S+\s+){1,8}--?[a-zA-Z]|[~.$]?\S*/\S+\.(?:sh|py|pl|rb|php)\s|/\S*bin/\S+\s")
 
 
-def jobs_of(
-    file: SourceFile,
-    header_line: int,
-    titles: list[str],
-    columns: list[Texts],
-    lines: Ints,
-    decimal_mark: str,
-) -> Sheet:
+def jobs_of(file: SourceFile, grid: Grid) -> Sheet:
+    titles, columns, lines = grid.titles, grid.columns, grid.lines
     rows = _job_rows(titles, columns, len(lines))
     if not rows.all():
         columns, lines = [column.take(rows) for column in columns], lines[rows]
-    reading = _Reading(file, header_line)
+    reading = _Reading(file, grid.header_line)
     chosen = reading.choose(titles, columns)
     if reading.problems:
         raise InputError(reading.problems)
-    keys = Keys({column.key: _cleaned(column, texts, decimal_mark) for column, texts in chosen.items()}, lines)
+    keys = Keys({column.key: _cleaned(column, texts, grid.decimal_mark) for column, texts in chosen.items()}, lines)
     _read_dates(keys, file.source.date_order)
     _read_states(keys)
     if COMMAND in keys.columns:
@@ -57,7 +52,7 @@ def jobs_of(
         keys.columns[PROGRAM] = programs.take(np.arange(len(keys))).map(lambda c: c and read_command(c).program)
     if LABELS in keys.columns:
         keys.columns.update(_unpacked(keys.columns.pop(LABELS)) | keys.columns)
-    return Sheet(keys)
+    return Sheet(keys, grid.problems)
 
 
 def _job_rows(titles: list[str], columns: list[Texts], size: int) -> Flags:
@@ -141,7 +136,10 @@ def _cleaned(column: Column, texts: Texts, decimal_mark: str) -> Texts:
     if column.key in ("name", "schedule") and any(value[:1] == "'" for value in texts.values):
         # Exports put an apostrophe before what a spreadsheet would take for a formula.
         texts = texts.map(lambda cell: re.sub(r"^'(?=[-=+@])", "", cell))
-    if column.key in (DISABLED, "schedule", "dialect") or JOB_KEYS.get(column.key, str) is not str:
+    if (
+        column.key in (DISABLED, "schedule", "dialect", "calendar", "except_calendar")
+        or JOB_KEYS.get(column.key, str) is not str
+    ):
         texts = texts.map(lambda cell: "" if len(cell) < 7 and cell.lower() in _NOTHING else cell)
     if column.unit:
         texts = with_unit(texts, column.unit, decimal_mark)

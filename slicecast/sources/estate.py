@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from slicecast.model.arrays import ints
+from slicecast.model.calendars import Calendar
 from slicecast.model.errors import BadValueError, InputError, Problem
 from slicecast.model.jobs import PROGRAM, JobTable, Keys
 from slicecast.model.keys import BOOLEAN_KEYS, JOB_KEYS, LABEL, column_of
@@ -17,8 +18,9 @@ from slicecast.model.secrets import redact
 from slicecast.model.settings import as_text
 from slicecast.model.texts import Texts
 from slicecast.model.zones import parse_zone
+from slicecast.schedules.dialects import own_dialect
 from slicecast.schedules.engine import Schedules
-from slicecast.sources import crontab, table, toml
+from slicecast.sources import airflow, crontab, github, kubernetes, table, timers, toml
 from slicecast.sources.files import Gathered
 from slicecast.sources.naming import unique_names
 from slicecast.sources.settings import Override
@@ -30,6 +32,10 @@ READERS: dict[str, Callable[[SourceFile], Sheet]] = {
     "toml": toml.read,
     "crontab": crontab.read,
     "system-crontab": crontab.read,
+    "kubernetes": kubernetes.read,
+    "systemd": timers.read,
+    "github": github.read,
+    "airflow": airflow.read,
 }
 _DEFAULTS = {"dialect": "cron", "enabled": "true", "system": "false", "pinned": "false"}
 
@@ -50,24 +56,33 @@ def read_estate(
     inline: tuple[SourceFile, Sheet] | None,
     defaults: Mapping[str, str],
     default_duration: int,
+    calendars: Mapping[str, Calendar],
     overrides: Sequence[tuple[Override, Problem]],
     progress: Progress,
 ) -> Estate:
-    sheets = []
-    for done, file in enumerate(gathered.files):
-        progress("Reading", done / len(gathered.files))
-        sheets.append((file, _read(file)))
+    sheets, files, passed_over = [], timers.with_drop_ins(gathered.files), list(gathered.passed_over)
+    for done, file in enumerate(files):
+        progress("Reading", done / len(files))
+        sheet = _read(file)
+        if len(sheet.keys) or sheet.problems:
+            sheets.append((file, sheet))
+        elif file.named or file.format == "table":
+            warning = Problem(file.name, 0, "has no jobs. If it is an export, it may have failed.")
+            sheets.append((file, Sheet(warnings=[warning])))
+        else:
+            passed_over.append(Problem(file.name, 0, "holds no jobs"))
     sheets += [inline] if inline else []
     if (total := sum(len(sheet.keys) for _, sheet in sheets)) > MAX_JOBS:
         raise InputError(
             [Problem("", 0, f"{total:,} jobs are more than the limit of {MAX_JOBS:,}. Split the project.")]
         )
 
-    keys = _joined([_with_source(file, sheet.keys) for file, sheet in sheets])
+    keys = _joined([_with_source(file, sheet) for file, sheet in sheets])
     _fill(keys, {**_DEFAULTS, **defaults})
     keys.columns.update({column: _tidy(column, texts) for column, texts in keys.columns.items()})
     keys.columns["name"] = unique_names(keys)
     faults, warnings = list(gathered.problems), [warning for _, sheet in sheets for warning in sheet.warnings]
+    warnings += _defined_twice(keys)
     for override, place in overrides:
         try:
             if not _override(keys, override):
@@ -75,31 +90,34 @@ def read_estate(
         except BadValueError as error:
             faults.append(place._replace(message=f"overrides.where: {error}"))
 
-    validation = Validation(keys, default_duration)
+    shown = keys["schedule"].map(own_dialect)
+    for dialect in set(shown.values) - {""}:
+        keys.columns["dialect"] = keys["dialect"].put(shown.test(dialect.__eq__), dialect)
+    validation = Validation(keys, default_duration, calendars)
     skips = [file.source.on_error == "skip" for file, _ in sheets]
     skips_row = np.repeat(np.array(skips, np.bool_), ints([len(sheet.keys) for _, sheet in sheets]))
     problems = [(skip, problem) for skip, (_, sheet) in zip(skips, sheets, strict=True) for problem in sheet.problems]
     problems += [(bool(skips_row[row]), problem) for row, problem in validation.problems]
     skipped = [*gathered.skipped, *(problem for skip, problem in problems if skip)]
-    remarks = Remarks(sorted(skipped), gathered.passed_over, warnings)
+    remarks = Remarks(sorted(skipped), passed_over, warnings)
     unreadable = [*gathered.unreadable, *(problem for skip, problem in problems if not skip)]
     return Estate(validation.jobs, validation.schedules, remarks, faults, unreadable)
 
 
 def _read(file: SourceFile) -> Sheet:
     try:
-        sheet = READERS[file.format](file)
+        return READERS[file.format](file)
     except InputError as error:
         return Sheet(problems=error.problems)
-    if not len(sheet.keys) and not sheet.problems and file.folder != "cron.d":
-        sheet.warnings.append(Problem(file.name, 0, "has no jobs. If it is an export, it may have failed."))
-    return sheet
 
 
-def _with_source(file: SourceFile, keys: Keys) -> Keys:
+def _with_source(file: SourceFile, sheet: Sheet) -> Keys:
     """A job's own keys beat those that its path captures, which beat its source's defaults."""
-    keys = Keys(keys.columns | {"source": Texts.filled(file.name, len(keys))}, keys.line)
-    _fill(keys, file.source.defaults.cells() | {column_of(key): value for key, value in file.captured.items()})
+    keys = Keys(sheet.keys.columns | {"source": Texts.filled(file.name, len(sheet.keys))}, sheet.keys.line)
+    _fill(
+        keys,
+        sheet.defaults | file.source.defaults.cells() | {column_of(key): value for key, value in file.captured.items()},
+    )
     if prefix := "".join(f"{value}/" for value in file.captured.values()):
         for column in keys.columns.keys() & {"name", PROGRAM}:
             keys.columns[column] = keys[column].map(lambda name: name and prefix + name)
@@ -123,15 +141,23 @@ def _tidy(column: str, texts: Texts) -> Texts:
         return texts.map(lambda cell: " ".join(cell.replace("\n", "; ").replace("–", "-").split()))
     if column == "description" or column.startswith(LABEL):
         return texts.map(redact)
-    if column not in (*BOOLEAN_KEYS, "timezone", "overlap", "missed"):
+    if column not in (*BOOLEAN_KEYS, "timezone", "overlap", "missed", "roll", "dialect"):
         return texts
 
     def spelt(cell: str) -> str:
         with suppress(BadValueError):
-            return cell and as_text(JOB_KEYS[column](cell) if column != "timezone" else parse_zone(cell).key)
+            return cell and (parse_zone(cell).key if column == "timezone" else as_text(JOB_KEYS[column](cell)).lower())
         return cell
 
     return texts.map(spelt)
+
+
+def _defined_twice(keys: Keys) -> list[Problem]:
+    """A cluster has one CronJob of a name, so a second is an overlay of the first, or belongs to another cluster."""
+    rows = np.flatnonzero(keys["dialect"].test("kubernetes".__eq__) & keys[PROGRAM].given())
+    repeated = rows[np.bincount(keys[PROGRAM].codes[rows])[keys[PROGRAM].codes[rows]] > 1]
+    advice = "is defined more than once, and each is counted. If one patches another, read `kustomize build`'s output."
+    return [keys.problem(row, advice) for row in repeated]
 
 
 def _override(keys: Keys, override: Override) -> bool:

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from functools import cache
 from typing import NamedTuple
 
 from slicecast.model.durations import UNITS
@@ -58,6 +59,7 @@ def meaning(header: str) -> Column:
     return Column(LABEL + words)
 
 
+@cache
 def may_hold_secrets(header: str) -> bool:
     return bool(_SECRET.search(spelling(header)))
 

@@ -21,8 +21,8 @@ def unique_names(keys: Keys) -> Texts:
     programs, schedules, files = (keys[column].cells().tolist() for column in (PROGRAM, "schedule", "source"))
     forms = (
         lambda row: programs[row],
-        lambda row: f"{programs[row]} ({schedules[row]})",
-        lambda row: f"{programs[row]} ({schedules[row]}, {files[row]})",
+        lambda row: f"{programs[row]} ({schedules[row] or files[row]})",
+        lambda row: f"{programs[row]} ({schedules[row] and schedules[row] + ', '}{files[row]})",
     )
     idle = keys[NOT_FORECAST].given()
     # Lines that never run come second, so that a leftover backup of a file renames nothing.

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 
 from slicecast.model.arrays import ints
 from slicecast.model.errors import Problem
@@ -18,6 +19,13 @@ class SourceFile:
     source: Source
     captured: dict[str, str] = field(default_factory=dict)
     folder: str = ""  # the name of the folder that holds it
+    named: bool = True  # by the user, and not only found in a folder or by a glob
+    data: bytes = b""  # a workbook's, which has no text
+    drop_ins: Sequence[SourceFile] = ()
+
+    @property
+    def stem(self) -> str:
+        return PurePosixPath(self.name).stem
 
 
 @dataclass
@@ -27,6 +35,7 @@ class Sheet:
     keys: Keys = field(default_factory=lambda: Keys({}, ints([])))
     problems: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
+    defaults: dict[str, str] = field(default_factory=dict)  # the scheduler's own, which the source's beat
 
 
 def keys_of(jobs: Sequence[tuple[int, dict[str, str]]]) -> Keys:

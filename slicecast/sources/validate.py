@@ -1,11 +1,12 @@
 """Checks the keys of all jobs, and works out the numbers. Each distinct text is parsed once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import date
 
 import numpy as np
 
 from slicecast.model.arrays import Flags, Ints, distinct, ints
+from slicecast.model.calendars import Calendar
 from slicecast.model.clock import Clock
 from slicecast.model.errors import BadValueError, Problem
 from slicecast.model.jobs import EARLIEST, LATEST, NOT_FORECAST, JobTable, Keys
@@ -13,6 +14,7 @@ from slicecast.model.keys import JOB_KEYS
 from slicecast.model.limits import FIRST_YEAR, LAST_YEAR
 from slicecast.model.moments import Moment, parse_moment
 from slicecast.model.texts import Texts
+from slicecast.model.wording import quote, suggest
 from slicecast.schedules.dialects import parse_dialect, parse_schedules
 from slicecast.schedules.engine import Schedules
 from slicecast.schedules.kinds import Schedule, Untimed
@@ -21,11 +23,11 @@ from slicecast.schedules.kinds import Schedule, Untimed
 class Validation:
     """`problems` pairs each fault with the row that has it."""
 
-    def __init__(self, keys: Keys, default_duration: int) -> None:
-        self._keys = keys
+    def __init__(self, keys: Keys, default_duration: int, calendars: Mapping[str, Calendar]) -> None:
+        self._keys, self._calendars = keys, calendars
         self.problems: list[tuple[int, Problem]] = []
         self._valid = np.ones(len(keys), np.bool_)
-        parsers = {**JOB_KEYS, "dialect": parse_dialect}
+        parsers = {**JOB_KEYS, "dialect": parse_dialect, "calendar": self._calendar, "except_calendar": self._calendar}
         self._parsed = {key: self._parse(key, parse) for key, parse in parsers.items() if parse is not str}
         self._check_names()
         schedules = self._schedules()
@@ -59,6 +61,12 @@ class Validation:
         self._refuse_codes(texts.codes, messages)
         return values
 
+    def _calendar(self, name: str) -> Calendar:
+        if name not in self._calendars:
+            advice = suggest(name, self._calendars) or f"Add a [calendars.{name}] section to the project file."
+            raise BadValueError(f"{quote(name)} is not a calendar of the project. {advice}")
+        return self._calendars[name]
+
     def _check_names(self) -> None:
         names = self._keys["name"]
         self._refuse(~names.given(), lambda _: "has no name. Give it one.")
@@ -78,7 +86,10 @@ class Validation:
         texts, dialects = self._keys["schedule"], self._keys["dialect"]
         once = self._keys["at"].given()
         self._refuse(texts.given() & once, lambda _: "has both `schedule` and `at`. Keep one.")
-        self._refuse(~texts.given() & ~once, lambda _: "has no `schedule`. Give it one, or `at` to run it once.")
+        self._refuse(
+            ~texts.given() & ~once & ~self._keys[NOT_FORECAST].given(),
+            lambda _: "has no `schedule`. Give it one, or `at` to run it once.",
+        )
         codes, rows = distinct(texts.codes, dialects.codes)
         parsed, messages = list[tuple[Schedule, ...]](), {}
         for text, code in zip(texts.cells(rows).tolist(), dialects.codes[rows].tolist(), strict=True):
@@ -89,7 +100,7 @@ class Validation:
                 messages[len(parsed)] = f"schedule {error}"
                 parsed.append(())
         self._refuse_codes(codes, messages)
-        return Schedules(codes, parsed)
+        return Schedules(codes, parsed, self._calendars)
 
     def _moments(self) -> dict[str, Ints]:
         timed = self._valid.copy()

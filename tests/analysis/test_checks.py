@@ -20,6 +20,7 @@ def test_each_kind_of_finding(work):
         doubled,*/30 1 * * *,,,
         lost,*/30 2 * * *,,,
         boot,@reboot,,,
+        thirteenth,0 12 13 * 5,,,
         """,
         '[[overrides]]\nwhere = { name = "nobody" }\nset = { pinned = true }',
         head='timezone = "America/New_York"\nday_start = "06:00"',
@@ -33,9 +34,10 @@ def test_each_kind_of_finding(work):
         ("overlaps-itself", "slow"): "takes 1h1m, but is due again after 1h",
         ("overlaps-itself", "overnight"): "after 1h",
         ("before-day-start", "early"): "day before",
-        ("clock-change", "gap"): "2027-03-14 in America/New_York moves",
-        ("clock-change", "doubled"): "2027-11-07 in America/New_York repeats",
+        ("clock-change", "gap"): "2027-03-14 moves",
+        ("clock-change", "doubled"): "2027-11-07 repeats",
         ("clock-change", "lost"): "skips",
+        ("both-day-fields", "thirteenth"): "fires when either matches",
         ("not-forecast", "boot"): "boot",
     }
     found = findings(project)
@@ -51,3 +53,23 @@ def test_next_runs_near_and_far(work):
         "2034-02-01",
         "",
     ]
+
+
+def test_findings_follow_the_dialect(work):
+    project = work.table(
+        """\
+        name,schedule,dialect
+        wraps,0 0 22-23 * * ?,quartz
+        loses-an-hour,0 15 * * * ?,quartz
+        keeps-pace,15 * * * *,kubernetes
+        twice,30 1 * * *,kubernetes
+        both,0 0 12 13 * 5,spring
+        first-monday,Mon *-*-1..7 12:00,systemd
+        """,
+        head='timezone = "America/New_York"',
+    )
+    assert {key: message.split()[-3] for key, message in findings(project).items()} == {
+        ("clock-change", "loses-an-hour"): "skips",
+        ("clock-change", "twice"): "repeats",
+        ("both-day-fields", "both"): "falls",
+    }

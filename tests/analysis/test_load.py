@@ -8,7 +8,7 @@ import pytest
 
 from slicecast.analysis import load, pulses
 from slicecast.api import build as build_module
-from slicecast.schedules import unions
+from slicecast.schedules import listing
 from tests import oracle
 
 # Instants at which these clocks change, the awkward ones included, and two zones whose clocks never do.
@@ -104,7 +104,7 @@ def test_slices_and_members_equal_a_plain_count(work, monkeypatch, seed):
         # Small inputs then take the piece-by-piece paths that large ones do.
         monkeypatch.setattr(load, "_VALUES_AT_ONCE", 97)
         monkeypatch.setattr(pulses, "_TIMES_AT_ONCE", 30)
-        monkeypatch.setattr(unions, "_RUNS_AT_ONCE", 50)
+        monkeypatch.setattr(listing, "_RUNS_AT_ONCE", 50)
         monkeypatch.setattr(build_module, "_ROWS_AT_ONCE", 150)
     (zone, change), size, day_start = (
         CHANGES[seed % len(CHANGES)],

@@ -80,7 +80,7 @@ def test_workbook(work, names):
     path = work.load().stored("day").report(format="xlsx")
     assert set(names) <= {
         row[0]
-        for row in CalamineWorkbook.from_path(path, load_merged_cells=False).get_sheet_by_name("Runs").to_python()
+        for row in CalamineWorkbook.from_path(path).get_sheet_by_name("Runs", load_merged_cells=False).to_python()
     }
     with zipfile.ZipFile(path) as book:
         assert not any(b"<f>" in book.read(part) for part in book.namelist())
@@ -97,7 +97,7 @@ def test_the_workbook_has_real_dates_and_numbers(work, monkeypatch):
     monkeypatch.setattr(workbook, "MOST_RUNS", 2)
     path = work.table(JOBS, head='timezone = "Asia/Kolkata"').build("day").report("load.xlsx")
     sheets = {
-        name: CalamineWorkbook.from_path(path, load_merged_cells=False).get_sheet_by_name(name).to_python()
+        name: CalamineWorkbook.from_path(path).get_sheet_by_name(name, load_merged_cells=False).to_python()
         for name in ("Summary", "Slices", "Runs")
     }
     two, three = datetime(2027, 3, 1, 2), datetime(2027, 3, 1, 3)

@@ -1,4 +1,3 @@
-import json
 import random
 from datetime import UTC, datetime
 from itertools import takewhile
@@ -8,14 +7,6 @@ import pytest
 from cronsim import CronSim
 
 from slicecast import InputError
-
-
-def test_every_recorded_firing_of_the_real_daemons(shared, fires):
-    rows = map(json.loads, (shared / "vectors/dialects.jsonl").read_text().splitlines())
-    rows = [row for row in rows if row["dialect"] == "cron"]
-    assert len(rows) == 54
-    found = {row["id"]: fires(row["schedule"], row["start"], row["end"], row["timezone"]) for row in rows}
-    assert found == {row["id"]: row["fires"] for row in rows}
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
 from slicecast import SlicecastError
-from slicecast.schedules import unions
+from slicecast.schedules import listing
 
 
 def clock_times(found):
@@ -68,5 +68,5 @@ def test_too_many_runs_are_refused(work):
 
 
 def test_too_many_runs_in_lists_are_refused(work):
-    with pytest.raises(SlicecastError, match=f"limit is {unions.MAX_UNION_RUNS:,}"):
-        work.table("name,schedule\na,@every 1s; @daily\n").build("day", duration="1y", slice="1d")
+    with pytest.raises(SlicecastError, match=f"limit is {listing.MAX_LISTED_RUNS:,}"):
+        work.table("name,schedule\na,@every 1s; @daily\n").build("day", duration="9y", slice="1d")

@@ -3,7 +3,7 @@ import tomllib
 import pytest
 
 from slicecast import InputError
-from slicecast.sources import files
+from slicecast.model.limits import MAX_TEXT_BYTES
 from slicecast.sources.toml import Document
 
 
@@ -72,7 +72,7 @@ def test_a_job_that_never_fires_is_no_error(work):
 
 def test_a_file_past_the_limit_is_refused_unread(work):
     with work.write("crontab", "").open("wb") as stream:
-        stream.truncate(files.MAX_TEXT_BYTES + 1)
+        stream.truncate(MAX_TEXT_BYTES + 1)
     with pytest.raises(InputError, match="limit of 64 MB"):
         work.project('[[sources]]\npath = "crontab"').build("day")
 

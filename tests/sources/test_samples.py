@@ -4,6 +4,8 @@ import csv
 import re
 from datetime import UTC, datetime
 
+import yaml
+
 import slicecast
 from tests import oracle
 from tests.conftest import NOW
@@ -41,3 +43,33 @@ def test_every_crontab_gives_a_job_for_each_line(shared, work):
         else:
             lines = len(re.findall(r"(?m)^[\d*]", path.read_text()))
             assert f" {lines} jobs," in " ".join(result.stdout.split())
+
+
+def test_every_cron_job_and_patch(shared, work):
+    folder = shared / "samples/kubernetes"
+    jobs = work.project(f'[[sources]]\npath = "{folder}"').jobs()
+    expected = {}
+    for path in filter(lambda path: path.is_file(), folder.rglob("*")):
+        for document in filter(None, yaml.safe_load_all(path.read_text())):
+            for each in document.get("items", [document]):
+                expected.setdefault(str(path), []).append(
+                    (each["spec"].get("schedule", ""), each["spec"].get("timeZone", "UTC"))
+                )
+    found = jobs.fillna({"schedule": ""}).groupby("file")[["schedule", "timezone"]]
+    assert {file: list(map(tuple, rows.to_numpy())) for file, rows in found} == expected
+    assert jobs.not_forecast.str.contains("patch").sum() == 20
+    assert jobs.set_index("name").needs["exporter"] == "cpu=12, memory=100"
+
+
+def test_every_timer(shared, work):
+    folder = shared / "samples/systemd"
+    project = work.project(f'[[sources]]\npath = "{folder}"')
+    jobs = project.jobs().set_index("name")
+    assert len(jobs) == len(list(folder.iterdir()))
+    assert jobs.not_forecast.dropna().index.tolist() == ["mkpkg@"]
+    intervals = [path.stem for path in folder.iterdir() if "OnCalendar" not in path.read_text()]
+    assert sorted(jobs.index[jobs.schedule.str.startswith("@every")]) == sorted(intervals)
+    starts = project.build("day").runs().groupby("job").size()
+    assert starts[
+        ["archive-index", "bumpbuddy", "packagelist", "archweb-planet", "archwiki-question-updater"]
+    ].tolist() == [24, 8, 1440, 24, 1]

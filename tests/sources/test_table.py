@@ -1,4 +1,8 @@
+import json
+from datetime import datetime, time, timedelta
+
 import pytest
+import xlsxwriter
 
 from slicecast import InputError
 
@@ -130,3 +134,72 @@ def test_columns_can_be_mapped_kept_and_ignored(work):
 
 def test_a_job_with_no_name_is_named_for_its_command(work):
     assert work.table("schedule,command\n@daily,nice /opt/a.sh -x\n").jobs().name[0] == "a.sh"
+
+
+def write_workbook(work, sheets):
+    with xlsxwriter.Workbook(work.folder / "jobs.xlsx") as book:
+        forms = {datetime: "dd/mm/yyyy hh:mm", time: "h:mm", timedelta: "[h]:mm:ss"}
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for row, cells in enumerate(rows, 2):
+                for column, cell in enumerate(cells, 1):
+                    sheet.write(row, column, cell, book.add_format({"num_format": forms.get(type(cell), "General")}))
+
+
+def test_a_workbook_with_date_and_time_cells(work):
+    rows = [
+        ["Night batch"],
+        ["Job Name", "Cron", "At", "Runtime", "Active", "Day Start", "Jitter (min)"],
+        ["007", "0 2 * * *", None, time(1, 30), True, time(6), 1.5],
+        [],
+        [42, None, datetime(2027, 4, 3, 10, 30), timedelta(hours=26), False],
+    ]
+    write_workbook(work, {"Notes": [["Read me"]], "Jobs": rows})
+    jobs = work.project('[[sources]]\npath = "jobs.xlsx"').jobs()
+    assert jobs[["name", "at", "duration_seconds", "enabled", "day_start", "jitter", "line"]].fillna(
+        ""
+    ).to_numpy().tolist() == [
+        ["007", "", 5400, True, "06:00:00", "1.5min", 5],
+        ["42", "2027-04-03T10:30:00", 93_600, False, "00:00", "", 7],
+    ]
+
+
+def test_a_workbook_with_two_tables_or_none(work):
+    write_workbook(work, {name: [["name", "schedule"], [name, "@daily"]] for name in ("Old", "New")})
+    assert "'Old', 'New'. Give the source a `sheet`" in problems(work.project('[[sources]]\npath = "jobs.xlsx"'))[0][1]
+    assert work.project('[[sources]]\npath = "jobs.xlsx"\nsheet = "New"').jobs().name.tolist() == ["New"]
+    work.write("jobs.xlsx", CLEAN)
+    assert "not an xlsx workbook" in problems(work.load())[0][1]
+
+
+ROWS = [
+    {
+        "name": "007",
+        "schedule": ["0 6 * * *", "0 18 * * *"],
+        "duration_seconds": 90,
+        "labels": {"team": "x"},
+        "env": {"A": "hunter2"},
+    },
+    {"name": 8, "schedule": "@daily", "duration_seconds": None, "enabled": False, "needs": {"cpu": 0.5}},
+]
+
+
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        (json.dumps(ROWS), [1, 1]),
+        (json.dumps({"tags": ["a"], "jobs": ROWS}, indent=2), [7, 21]),
+        ("\n".join(map(json.dumps, ROWS)), [1, 2]),
+    ],
+)
+def test_json_rows(work, text, lines):
+    work.write("jobs.json", text)
+    jobs = work.project('[[sources]]\npath = "jobs.json"').jobs()
+    assert jobs[["name", "schedule", "duration_seconds", "enabled", "team", "needs"]].fillna(
+        ""
+    ).to_numpy().tolist() == [
+        ["007", "0 6 * * *; 0 18 * * *", 90, True, "x", ""],
+        ["8", "@daily", 60, False, "", "cpu=0.5"],
+    ]
+    assert jobs.line.tolist() == lines
+    assert "hunter2" not in jobs.to_csv()

@@ -1,5 +1,6 @@
 """What is valid in a project but probably not what its owner meant."""
 
+import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeGuard
 
@@ -19,6 +20,7 @@ from slicecast.schedules.engine import Expansion, Schedules
 from slicecast.schedules.kinds import LIKE_DATE_TIME, SKIP_OR_FIRST, Pattern, Schedule
 from slicecast.schedules.words import describe
 
+_LONG_STEP = re.compile(r"\*/(?:6[1-9]|[7-9]\d|\d{3,}) |\S+ \*/(?:2[5-9]|[3-9]\d|\d{3,})(?: \S+){3}$")
 EFFECT_WORDS = {Effect.SKIPPED: "skips", Effect.MOVED: "moves", Effect.TWICE: "repeats"}
 
 
@@ -50,6 +52,14 @@ def check_jobs(jobs: JobTable, schedules: Schedules, now: int) -> Iterator[Findi
         lambda row: _reversed_advice(schedule[row]),
     )
 
+    yield from each(
+        "warning",
+        "long-step",
+        live & schedule.test(_LONG_STEP.match),
+        lambda row: (
+            f"has a step longer than its field, which starts afresh each time round: {describe(schedules.parsed[schedules.codes[row]])}."
+        ),
+    )
     both = np.array([next((m.days.either for m in each if _has_both_day_fields(m)), -1) for each in schedules.parsed])
     yield from each(
         "warning",

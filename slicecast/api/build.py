@@ -16,10 +16,10 @@ from slicecast.model.jobs import Where
 from slicecast.model.limits import MAX_ROWS
 from slicecast.model.progress import Notify
 from slicecast.model.result import Heading, Plan, Slices
-from slicecast.model.settings import as_text
+from slicecast.model.settings import as_text, one_or_many
 from slicecast.model.wording import quote
 from slicecast.report.dates import Dates
-from slicecast.report.files import file_name, write_whole
+from slicecast.report.files import file_name, require_ending, write_whole
 from slicecast.report.outlook import Outlook
 from slicecast.report.pdf import pdf
 from slicecast.simulation.runs import Runs
@@ -36,16 +36,17 @@ _ROWS_AT_ONCE = 100_000
 
 
 def globs(where: WhereLike | None) -> Where:
-    lists = {key: [value] if isinstance(value, str | int) else value for key, value in (where or {}).items()}
-    return {key: list(map(as_text, values)) for key, values in lists.items()}
+    if not isinstance(where, Mapping | None):
+        raise SlicecastError('`where` maps keys to globs, like {"host": "db*"}.')
+    return {key: list(map(as_text, one_or_many(value))) for key, value in (where or {}).items()}
 
 
 class Build:
     def __init__(
-        self, heading: Heading, slices: Slices, open_plan: Callable[[], Plan], reports: Path, notify: Notify
+        self, heading: Heading, slices: Slices, open_plan: Callable[[], Plan], reports: Path, now: int, notify: Notify
     ) -> None:
         self._heading, self._slices, self._open_plan = heading, slices, open_plan
-        self._reports, self._notify = reports, notify
+        self._reports, self._now, self._notify = reports, now, notify
         self._pages: dict[tuple[str, str], Page] = {}
         clock = heading.window.clock
         self.name, self.id = heading.name, heading.id
@@ -110,7 +111,7 @@ class Build:
         """The runs that start in [start, end), by start and then job. `running` adds those under way at `start`."""
         import pandas as pd
 
-        runs, lo, hi = self._selected(where), *covered_frame(self._heading, start, end, self._notify)
+        runs, lo, hi = self._selected(where), *covered_frame(self._heading, start, end, self._now, self._notify)
         if (size := runs.touching(lo, hi)) > MAX_ROWS:
             raise SlicecastError(
                 f"{size:,} runs are more than the limit of {MAX_ROWS:,} for one table. Narrow them with start, end "
@@ -123,7 +124,7 @@ class Build:
     ) -> Iterator[pd.DataFrame]:
         """As `runs`, in pieces, so that any number of them fits in memory."""
         return self._run_tables(
-            self._selected(where), *covered_frame(self._heading, start, end, self._notify), running=running
+            self._selected(where), *covered_frame(self._heading, start, end, self._now, self._notify), running=running
         )
 
     def report(
@@ -142,6 +143,7 @@ class Build:
                 f"{quote(format or path)} names no report format. End the file's name in one of {endings}."
             )
         target = Path(path) if path else self._reports / f"{file_name(self.name)}.{kind}"
+        require_ending(target, kind)
         if kind == "xlsx":
             content = self._workbook()
         elif kind == "pdf":

@@ -6,6 +6,7 @@ from datetime import date, datetime, time, timedelta
 from slicecast.model.clock import Clock
 from slicecast.model.durations import DAY
 from slicecast.model.errors import BadValueError, SlicecastError
+from slicecast.model.forecast import DAYS_AHEAD
 from slicecast.model.moments import Moment, parse_clock_time, parse_near_moment
 from slicecast.model.progress import Notify
 from slicecast.model.result import Heading
@@ -15,11 +16,11 @@ from slicecast.model.wording import quote
 type When = str | date | None
 
 
-def covered_frame(heading: Heading, start: When, end: When, notify: Notify) -> tuple[int, int]:
+def covered_frame(heading: Heading, start: When, end: When, now: int, notify: Notify) -> tuple[int, int]:
     """The part of [start, end) that the build covers. If that is not all of it, the user is told."""
     window, clock = heading.window, heading.window.clock
-    lo = clock.start_of(_moment(start, clock, window.start)) if start else window.start
-    hi = clock.end_of(_moment(end, clock, lo + 1)) if end else window.end
+    lo = clock.start_of(_moment(start, clock, window.start, now)) if start else window.start
+    hi = clock.end_of(_moment(end, clock, lo + 1, now)) if end else window.end
     if hi <= lo:
         if start and end:
             raise SlicecastError(f"The frame ends at {quote(end)}, which is not after its start, {quote(start)}.")
@@ -37,8 +38,10 @@ def covered_frame(heading: Heading, start: When, end: When, notify: Notify) -> t
     return covered
 
 
-def _moment(when: str | date, clock: Clock, earliest: int) -> Moment:
+def _moment(when: str | date, clock: Clock, earliest: int, now: int) -> Moment:
     """A time of day is its first occurrence from `earliest` on."""
+    if when in DAYS_AHEAD:
+        return clock.order_date(now) + timedelta(days=DAYS_AHEAD[str(when)])
     with suppress(BadValueError):
         wall = datetime.combine(clock.local(earliest).date(), time()) + timedelta(
             seconds=parse_clock_time(as_text(when))

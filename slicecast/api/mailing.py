@@ -11,8 +11,9 @@ from slicecast.api.unattended_settings import parse_addresses
 from slicecast.model.errors import SlicecastError
 from slicecast.model.forecast import Forecast
 from slicecast.model.progress import Notify, Progress, silent
+from slicecast.model.settings import one_or_many
 from slicecast.model.wording import quote
-from slicecast.report.files import write_whole
+from slicecast.report.files import require_ending, write_whole
 from slicecast.report.mail import Envelope, failure_mail, report_mail
 from slicecast.report.pdf import NoPangoError, pdf
 from slicecast.report.smtp import deliver
@@ -37,13 +38,15 @@ def email(
     If the build fails, even for a mistake in the project file, the failure is mailed and then raised.
     """
     notices: list[str] = []
+    if draft:
+        require_ending(Path(draft), "eml")
 
     def note(text: str) -> None:
         notices.append(text)
         notify(text)
 
     project = open_project(path, now, note, progress)
-    envelope = _envelope(project, name, [to] if isinstance(to, str) else list(to), is_draft=bool(draft))
+    envelope = _envelope(project, name, one_or_many(to), is_draft=bool(draft))
     addresses = [recipient.addr_spec for recipient in envelope.recipients]
     settings = project.file.settings.email
     server = settings.server(project.file.path) if settings and not draft else None

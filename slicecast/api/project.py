@@ -10,6 +10,7 @@ from functools import cache
 from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
@@ -21,11 +22,11 @@ from slicecast.api.project_file import ProjectFile, Settings
 from slicecast.api.unattended_settings import MailedForecast
 from slicecast.model.durations import Span, parse_span
 from slicecast.model.errors import BadValueError, SlicecastError
-from slicecast.model.forecast import Forecast
+from slicecast.model.forecast import MATCHES_NOTHING, Forecast
 from slicecast.model.moments import parse_near_moment
 from slicecast.model.progress import Notify, Progress, silent
 from slicecast.model.result import Heading, Plan, Slices
-from slicecast.model.settings import as_text
+from slicecast.model.settings import as_text, one_or_many
 from slicecast.model.wording import count, quote, suggest
 from slicecast.report.bars import unreadable_chart
 from slicecast.sources.toml import Document
@@ -62,7 +63,7 @@ def preview(
     paths: str | PathLike[str] | Iterable[str | PathLike[str]],
     *,
     now: str | date | None = None,
-    timezone: str | None = None,
+    timezone: str | ZoneInfo | None = None,
     source: Mapping[str, object] | None = None,
     keep_going: bool = False,
     notify: Notify = warn,
@@ -73,7 +74,7 @@ def preview(
 
     `source` takes the keys of a source, and `settings` those of a forecast.
     """
-    names = [fspath(path) for path in ([paths] if isinstance(paths, str | PathLike) else paths)]
+    names = [fspath(path) for path in one_or_many(paths)]
     options = {key: value for key, value in (source or {}).items() if value is not None}
     described = ", ".join("standard input" if name == "-" else Path(name).name or name for name in names[:3])
     wanted = Forecast().changed({"description": described + ", ..." * (len(names) > 3), **settings})
@@ -127,9 +128,11 @@ class Project:
         """Builds and stores a forecast. `changes` replace its keys for this build, such as `start` or `slice`."""
         return next(self.build_each([name], keep_going=keep_going, **changes))
 
-    def build_each(self, names: Iterable[str] = (), *, keep_going: bool = False, **changes: object) -> Iterator[Build]:
+    def build_each(
+        self, names: str | Iterable[str] = (), *, keep_going: bool = False, **changes: object
+    ) -> Iterator[Build]:
         """As `build`, for these forecasts or for all, on one reading of the sources."""
-        wanted = {name: self.settings(name).changed(changes) for name in list(names) or self.names}
+        wanted = {name: self.settings(name).changed(changes) for name in one_or_many(names) or self.names}
         if not wanted:
             raise SlicecastError(f"{self.file.document.name} has no forecast. Add a [forecasts.daily] section to it.")
         return self._forecast(wanted, keep_going=keep_going, store=self.store)
@@ -197,11 +200,17 @@ class Project:
             *(Finding("error", "invalid", problem) for problem in sorted(set(errors))),
             *(Finding("warning", "left-out", problem) for problem in remarks.unreadable),
             *(Finding("warning", "source", problem) for problem in remarks.warnings),
+            *(
+                Finding("warning", "filter", self.file.problem(("forecasts", each.name, "where"), MATCHES_NOTHING))
+                for each in requests
+                if each.settings.where_fails(estate.jobs)
+            ),
             *check_jobs(estate.jobs, estate.schedules, self.now),
             *(
                 Finding("note", "passed-over", p._replace(message=f"passed over: {p.message}."))
                 for p in remarks.passed_over
             ),
+            *(Finding("note", "withheld", problem) for problem in remarks.notes),
             *(Finding("note", "chart", problem) for problem in notes),
         ]
 
@@ -241,7 +250,7 @@ class Project:
         def open_plan() -> Plan:
             return plan or self.store.plan(heading)
 
-        return Build(heading, slices, open_plan, self.file.path(self.file.settings.reports), self.notify)
+        return Build(heading, slices, open_plan, self.file.path(self.file.settings.reports), self.now, self.notify)
 
     def _headings(self, name: str) -> list[Heading]:
         if not (headings := self.store.headings(name)):

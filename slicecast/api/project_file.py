@@ -22,6 +22,7 @@ from slicecast.model.settings import KeyPath, Section, Text, ZoneName, checked
 from slicecast.model.zones import parse_zone
 from slicecast.sources.calendars import CalendarSettings, read_calendars
 from slicecast.sources.contents import read_text
+from slicecast.sources.documents import at, list_at
 from slicecast.sources.estate import Estate, read_estate
 from slicecast.sources.files import Gathered, gather, open_file
 from slicecast.sources.settings import FileOptions, Override, Source
@@ -82,9 +83,7 @@ class ProjectFile:
         """Raises the file's mistakes, and with them those of the sources that it names."""
         if self.mistakes:
             estate = self.estate(self.gather())
-            places = {problem.place for problem in self.mistakes}
-            later = [problem for problem in (*estate.faults, *estate.unreadable) if problem.place not in places]
-            raise InputError([*self.mistakes, *later])
+            raise InputError([*self.mistakes, *estate.faults, *estate.unreadable])
 
     @cached_property
     def timezone(self) -> str:
@@ -145,7 +144,7 @@ class ProjectFile:
 def _sound_part(data: dict[str, Any]) -> Settings:
     """The settings that have no mistake, so that the sources can be checked too, and the failure mailed.
 
-    A faulty source or override becomes None, which keeps the others in their places.
+    A source or override with nothing sound becomes None, which keeps the others in their places.
     """
 
     def sound(section: type[Section], given: object) -> Section | None:
@@ -159,10 +158,16 @@ def _sound_part(data: dict[str, Any]) -> Settings:
         for key in ("timezone", "day_start", "default_duration", "email")
         if key in data and sound(Settings, {key: data[key]})
     }
+
+    def paths_only(source: object) -> Section | None:
+        return sound(Source, {"path": at(source, "path"), "on_error": "skip"})
+
+    def where_only(override: object) -> Section | None:
+        return sound(Override, {"where": at(override, "where"), "set": {}})
+
     lists = {
-        key: [sound(section, item) for item in data[key]]
-        for key, section in (("sources", Source), ("overrides", Override))
-        if isinstance(data.get(key), list)
+        "sources": [sound(Source, each) or paths_only(each) for each in list_at(data, "sources")],
+        "overrides": [sound(Override, each) or where_only(each) for each in list_at(data, "overrides")],
     }
     forecasts = data["forecasts"] if isinstance(data.get("forecasts"), dict) else {}
     recipients = {

@@ -11,6 +11,7 @@ from string import Template
 
 from slicecast.api.project_file import machine_zone
 from slicecast.model.errors import InputError, Problem, SlicecastError
+from slicecast.model.settings import one_or_many
 from slicecast.model.zones import parse_zone
 from slicecast.report.files import write_whole
 from slicecast.sources.files import gather
@@ -44,13 +45,13 @@ def _copies(item: Traversable, folder: Path) -> Iterator[tuple[Path, bytes]]:
 
 
 def init(
-    sources: Iterable[str | PathLike[str]] = (),
+    sources: str | PathLike[str] | Iterable[str | PathLike[str]] = (),
     path: str | PathLike[str] = "slicecast.toml",
     *,
     timezone: str | None = None,
 ) -> Path:
     """Writes a commented project file for these files, folders or globs. It never overwrites one."""
-    target, names = Path(path), [os.fspath(source) for source in sources]
+    target, names = Path(path), [os.fspath(source) for source in one_or_many(sources)]
     if os.path.lexists(target):
         raise SlicecastError(f"{target} exists already, and was left as it is. Edit it, or name another with --config.")
     if "-" in names:

@@ -20,13 +20,14 @@ from slicecast.model.wording import quote
 
 CHARTS = ("bar", "horizontal-bar", "line")
 DATE_FORMATS = ("full", "long", "medium", "short")
-_DAYS_AHEAD = {"today": 0, "tomorrow": 1}
+MATCHES_NOTHING = "The forecast's `where` matches no job."
+DAYS_AHEAD = {"today": 0, "tomorrow": 1}
 
 
 def parse_start(text: str) -> Span | Moment | int:
     """An offset from now, a moment, or a number of working days from this one."""
-    if text.lower() in _DAYS_AHEAD:
-        return _DAYS_AHEAD[text.lower()]
+    if text.lower() in DAYS_AHEAD:
+        return DAYS_AHEAD[text.lower()]
     if text.startswith("+"):
         offset = parse_span(text[1:])
         if offset < Span(seconds=2 * MINUTE):
@@ -121,6 +122,10 @@ class Forecast(Section):
                 "Use a larger slice or a shorter duration."
             )
         return window
+
+    def where_fails(self, jobs: JobTable) -> bool:
+        """A `where` that matches nothing is most likely a slip, and must not pass for a quiet night."""
+        return bool(self.where) and not jobs.keys.matching(self.where).any()
 
     def shows(self, jobs: JobTable) -> Flags:
         shown = jobs.keys.matching(self.where)

@@ -50,6 +50,7 @@ class Remarks(NamedTuple):
     unreadable: list[Problem]  # left out, since errors were to be skipped
     passed_over: list[Problem]  # files in a folder that hold no jobs
     warnings: list[Problem]
+    notes: list[Problem]
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,9 @@
 """What every section of the project file shares: how values are read, and how mistakes are worded."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date, time, timedelta
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
+from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
@@ -28,7 +29,7 @@ def as_text(value: object) -> str:
     match value:
         case bool():
             return str(value).lower()
-        case str() | int() | float():
+        case str() | int() | float() | ZoneInfo():
             return str(value).strip()
         case date() | time():
             return value.isoformat()
@@ -48,11 +49,12 @@ def checked(parse: Callable[[str], object]) -> BeforeValidator:
     return parsed(lambda text: (parse(text), text)[1])
 
 
-def _as_list(value: object) -> object:
-    return list(value) if isinstance(value, list | tuple | set) else [value]
+def one_or_many(value: Any) -> list[Any]:
+    """Text is one value, not a row of letters."""
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str | Mapping) else [value]
 
 
-as_list = BeforeValidator(_as_list)
+as_list = BeforeValidator(one_or_many)
 
 type Text = Annotated[str, parsed(str)]
 type TextList = Annotated[list[Text], as_list]

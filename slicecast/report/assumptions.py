@@ -14,7 +14,7 @@ from slicecast.model.errors import Problem
 from slicecast.model.jobs import NOT_FORECAST
 from slicecast.model.timetable import Effect
 from slicecast.model.wording import count
-from slicecast.model.zones import eras
+from slicecast.model.zones import eras, parse_zone
 from slicecast.report.outlook import Outlook
 
 _MOST_NAMED = 5
@@ -55,19 +55,23 @@ def assumptions(outlook: Outlook) -> Iterator[Note]:
     if passed := plan.remarks.passed_over:
         yield _of_problems(f"Passed over: {count(len(passed), 'file')}.", passed)
     if warnings := plan.remarks.warnings:
-        yield _of_problems(f"Worth a look: {count(len(warnings), 'warning')} about the sources.", warnings)
+        yield _of_problems(f"Worth a look: {count(len(warnings), 'warning')} about the sources.", warnings)._replace(
+            urgent=True
+        )
 
 
 def clock_changes(outlook: Outlook) -> Iterator[Note]:
     window, plan = outlook.heading.window, outlook.plan
     hits = plan.hits
-    changes = list(pairwise(eras(window.clock.zone, window.start, window.end)))
-    for old, new in changes[:_MOST_CHANGES]:
-        way, jump = (
-            "forward" if new.offset > old.offset else "back",
-            format_seconds(abs(new.offset - old.offset)),
-        )
-        yield Note(f"The clocks go {way} {jump} in {window.clock.zone}, to {outlook.dates.moment(new.start)}.")
+    zones = [
+        window.clock.zone.key,
+        *sorted(set(plan.jobs.keys["timezone"].take(plan.forecast_jobs).values) - {window.clock.zone.key}),
+    ]
+    found = ((zone, *pair) for zone in zones for pair in pairwise(eras(parse_zone(zone), window.start, window.end)))
+    changes = list(found)
+    for zone, old, new in changes[:_MOST_CHANGES]:
+        way, jump = "forward" if new.offset > old.offset else "back", format_seconds(abs(new.offset - old.offset))
+        yield Note(f"The clocks go {way} {jump} in {zone}, at {outlook.dates.moment(new.start)}.")
     kept = np.flatnonzero(plan.shown[hits.job])
     job, at, effect = hits.job[kept], hits.at[kept], hits.effect[kept]
     codes, rows = distinct(at, effect)
@@ -75,7 +79,7 @@ def clock_changes(outlook: Outlook) -> Iterator[Note]:
         text = f"The clock change at {outlook.dates.moment(int(at[row]))} "
         yield _of_jobs(outlook, job[codes == code], f"{text}{EFFECT_WORDS[Effect(effect[row])]} runs of {{}}.", "check")
     if later := max(len(changes) - _MOST_CHANGES, 0) + max(len(rows) - _MOST_CHANGES, 0):
-        yield Note(f"{count(later, 'later entry', 'later entries')} not listed.")
+        yield Note(f"{count(later, 'more entry', 'more entries')} not listed.")
 
 
 def _of_jobs(outlook: Outlook, which: Flags | Ints, text: str, command: str = "jobs") -> Note:

@@ -18,8 +18,9 @@ class KeyFigure(NamedTuple):
 def key_figures(outlook: Outlook) -> list[KeyFigure]:
     load, window = outlook.slices.load, outlook.heading.window
     over = {breach.figure for breach in outlook.breaches}
+    active, jobs = int(np.count_nonzero(outlook.in_window)), len(outlook.plan.forecast_jobs)
     figures = [
-        KeyFigure("Runs", f"{load.starts.sum():,}", f"of {count(int(np.count_nonzero(outlook.in_window)), 'job')}")
+        KeyFigure("Runs", f"{load.starts.sum():,}", f"by {f'{active:,} of ' * (active < jobs)}{count(jobs, 'job')}")
     ]
     if outlook.peak:
         detail = f"at {outlook.dates.brief(outlook.peak_at)}"
@@ -36,6 +37,6 @@ def key_figures(outlook: Outlook) -> list[KeyFigure]:
     whole = np.flatnonzero(~outlook.slices.partial)
     if outlook.peak and len(whole) > 1:
         quietest = int(whole[np.lexsort((load.busy_seconds[whole], load.peak_running[whole]))[0]])
-        detail = f"running {outlook.slice_phrase(quietest)}"
+        detail = f"running at most, {outlook.slice_phrase(quietest)}"
         figures.append(KeyFigure("Quietest", f"{load.peak_running[quietest]:,}", detail))
     return figures

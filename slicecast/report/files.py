@@ -17,6 +17,12 @@ def file_name(text: str) -> str:
     return re.sub(r"[^\w -]", "_", text)[:60]
 
 
+def require_ending(path: Path, kind: str) -> None:
+    """A slip of the hand must not put a report over the store or a source."""
+    if path.suffix.lower() not in ("", f".{kind}", ".htm" * (kind == "html")):
+        raise SlicecastError(f"{path} is no name for a file of {kind}. End it in .{kind}.")
+
+
 def write_whole(path: Path, content: bytes) -> None:
     try:
         if path.exists() and not path.is_file():

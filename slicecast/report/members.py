@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from slicecast.model.arrays import Ints
-from slicecast.model.durations import format_seconds
+from slicecast.model.durations import DAY, format_seconds
+from slicecast.model.zones import offsets_at
 from slicecast.report.outlook import Outlook
 
 _BUSIEST = 5
@@ -65,7 +66,11 @@ def peak_shares(outlook: Outlook, most: int) -> list[Share]:
 def busiest_slices(outlook: Outlook) -> list[BusySlice]:
     """Those with the most starts, the one with the peak, and the worst for each limit; worst first."""
     load, limits = outlook.slices.load, outlook.heading.forecast.limits.given()
-    most_starts = np.lexsort((-load.peak_running, -load.starts))[:_BUSIEST].tolist()
+    order, bounds = np.lexsort((-load.peak_running, -load.starts)), outlook.slices.bounds[:-1]
+    # The same hour of every day would fill the table, so only its busiest day stands.
+    walls = bounds + offsets_at(outlook.heading.window.clock.zone, bounds)
+    kind = walls % DAY if outlook.heading.window.size.seconds < DAY else load.starts
+    most_starts = order[np.sort(np.unique(kind[order], return_index=True)[1])][:_BUSIEST].tolist()
     chosen = {index for index in (*most_starts, int(load.peak_running.argmax())) if load.starts[index]}
     chosen |= {breach.worst for breach in outlook.breaches}
     found = []

@@ -9,6 +9,7 @@ import numpy as np
 from slicecast.analysis.groups import telling_key
 from slicecast.model.arrays import Ints, totals
 from slicecast.model.durations import DAY
+from slicecast.model.forecast import MATCHES_NOTHING
 from slicecast.model.result import Heading, Plan, Slices
 from slicecast.model.wording import count, short
 from slicecast.report.dates import Dates
@@ -96,6 +97,8 @@ class Outlook:
 
     @cached_property
     def verdict(self) -> Verdict:
+        if not self.plan.shown.any() and self.heading.forecast.where_fails(self.plan.jobs):
+            return Verdict("incomplete", MATCHES_NOTHING)
         limits = self.heading.forecast.limits.given()
         sentences = [self._breach(breach) for breach in self.breaches]
         if all(breach.figure != "peak_running" for breach in self.breaches):

@@ -10,7 +10,6 @@ from slicecast.model.limits import MAX_SCHEDULE_LENGTH
 from slicecast.model.wording import quote, suggest
 from slicecast.model.zones import parse_zone
 from slicecast.schedules import cousins, cron, rrule, systemd
-from slicecast.schedules.family import FIVE_FIELDS_NEEDED
 from slicecast.schedules.kinds import Drawn, NewDay, Pattern, Schedule, Untimed
 
 type Members = tuple[Schedule, ...]
@@ -100,6 +99,8 @@ def _parse_any_form(text: str, dialect: str) -> Members:
 
 def _fitting(text: str) -> str:
     """Advice on a schedule that is not cron's but is some other dialect's."""
+    if re.search(r"\d, \d", text) and all(map(_TIME_FIELD.fullmatch, text.split())):
+        return "has a space after a comma, which starts a new field. Remove it."
     fitting = []
     for name in ("quartz", "spring", "croniter", "eventbridge") if text.count(" ") > 4 else ("systemd",):
         with suppress(BadValueError):
@@ -120,5 +121,5 @@ def refusal(text: str, error: BadValueError) -> str:
     if shown == words:
         return f"{quote(text)}: {error}"
     quotes_the_rest = any(part in word for part in re.findall(r"'([^']+)'", str(error)) for word in words[len(shown) :])
-    reason = FIVE_FIELDS_NEEDED if quotes_the_rest or text[0] in "@e" else error
+    reason = "has a misspelt field, or something after its last." if quotes_the_rest or text[0] in "@e" else error
     return f"{quote(' '.join([*shown, '...']))}: {reason} The rest is not shown."

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from slicecast.model.durations import UNITS
 from slicecast.model.errors import BadValueError, InputError, Problem
 from slicecast.model.jobs import PROGRAM, Keys
 from slicecast.model.keys import (
+    BOOLEAN_KEYS,
     DURATION_KEYS,
     JOB_KEYS,
     LABEL,
@@ -21,48 +23,77 @@ from slicecast.model.keys import (
     parse_boolean,
 )
 from slicecast.model.moments import date_order_of, parse_moment
+from slicecast.model.secrets import is_command_line
 from slicecast.model.texts import Texts
 from slicecast.model.wording import quote, suggest
 from slicecast.sources import headers
 from slicecast.sources.commands import read_command
 from slicecast.sources.grid import Grid
-from slicecast.sources.headers import COMMAND, DISABLED, LABELS, STATUS, Column
+from slicecast.sources.headers import COMMAND, DISABLED, LABELS, Column
 from slicecast.sources.numbers import with_unit
 from slicecast.sources.sheet import Sheet, SourceFile
 
 _NOTHING = frozenset({"-", "--", "–", "—", "n/a", "#n/a", "na", "nan", "nat", "null", "none", "<none>", "\\n"})
-_STATES = frozenset({"", "enabled", "disabled", "active", "inactive", "paused", "suspended"})
-_COMMAND_LIKE = re.compile(r"(?:\S+\s+){1,8}--?[a-zA-Z]|[~.$]?\S*/\S+\.(?:sh|py|pl|rb|php)\s|/\S*bin/\S+\s")
+_OFF = frozenset({"disabled", "inactive", "paused", "suspended"})
+_TIMING_WORDS = frozenset({"time", "start_time", "time_of_day", "day", "days", "weekday", "weekdays", "day_of_week"})
 
 
 def jobs_of(file: SourceFile, grid: Grid) -> Sheet:
     titles, columns, lines = grid.titles, grid.columns, grid.lines
-    rows = _job_rows(titles, columns, len(lines))
+    rows, remarks = _job_rows(titles, columns, len(lines))
+    commented = [
+        Problem(file.name, line, "starts with #, so it is read as a comment.") for line in lines[remarks].tolist()
+    ]
     if not rows.all():
         columns, lines = [column.take(rows) for column in columns], lines[rows]
     reading = _Reading(file, grid.header_line)
-    chosen = reading.choose(titles, columns)
+    chosen = reading.choose(titles, _without_slips(titles, columns))
     if reading.problems:
         raise InputError(reading.problems)
     keys = Keys({column.key: _cleaned(column, texts, grid.decimal_mark) for column, texts in chosen.items()}, lines)
     _read_dates(keys, file.source.date_order)
     _read_states(keys)
-    if COMMAND in keys.columns:
-        programs = keys.columns.pop(COMMAND).put(keys["name"].given(), "")
-        keys.columns[PROGRAM] = programs.take(np.arange(len(keys))).map(lambda c: c and read_command(c).program)
+    _name_by_command(keys)
     if LABELS in keys.columns:
         keys.columns.update(_unpacked(keys.columns.pop(LABELS)) | keys.columns)
-    return Sheet(keys, grid.problems)
+    return Sheet(keys, grid.problems, notes=commented + reading.notes)
 
 
-def _job_rows(titles: list[str], columns: list[Texts], size: int) -> Flags:
-    """All but blank rows, remarks after a #, and the header where exports were joined."""
-    filled, repeated = np.zeros(size, np.int64), np.ones(size, np.bool_)
+def _job_rows(titles: list[str], columns: list[Texts], size: int) -> tuple[Flags, Flags]:
+    """All but blank rows, comments, and the header where exports were joined; and the comments."""
+    filled, repeated = np.zeros(size, np.bool_), np.ones(size, np.bool_)
     for title, column in zip(titles, columns, strict=True):
-        filled += column.given()
+        filled |= column.given()
         repeated &= column.test(title.__eq__) if repeated.any() else False
-    remark = (filled == 1) & (columns[0].test(lambda cell: cell[:1] == "#") if (filled == 1).any() else False)
-    return (filled > 0) & ~repeated & ~remark
+    comments = columns[0].test(re.compile(r"#(?!\d)").match)
+    return filled & ~repeated & ~comments, comments & ~repeated
+
+
+def _without_slips(titles: list[str], columns: list[Texts]) -> list[Texts]:
+    """A comma in a command pushes its end into the next cell, where an error would quote it."""
+
+    def checked(cell: str, key: str) -> str:
+        with suppress(BadValueError):
+            if cell and not cell[0].isdigit() and cell.lower() not in _NOTHING:
+                JOB_KEYS[key](cell)
+            return cell
+        return "... (not shown: it may be the end of the command before it)"
+
+    keys = [headers.meaning(title).key for title in titles]
+    return [
+        texts.map(partial(checked, key=key)) if before == COMMAND and key in (*DURATION_KEYS, *BOOLEAN_KEYS) else texts
+        for before, key, texts in zip(["", *keys], keys, columns, strict=False)
+    ]
+
+
+def _name_by_command(keys: Keys) -> None:
+    """For a job with no name, or with a whole command line as its name."""
+    names, commands = keys["name"], keys.columns.pop(COMMAND, None)
+    is_command = names.test(is_command_line)
+    if is_command.any() or (commands and not names.given().all()):
+        lines = np.where(is_command, names.cells(), np.where(names.given(), "", commands.cells() if commands else ""))
+        keys.columns[PROGRAM] = Texts.of(lines.tolist()).map(lambda line: line and read_command(line).program)
+        keys.columns["name"] = names.put(is_command, "").take(np.arange(len(keys)))
 
 
 class _Reading:
@@ -71,6 +102,7 @@ class _Reading:
     def __init__(self, file: SourceFile, line: int) -> None:
         self._file, self._line = file, line
         self.problems: list[Problem] = []
+        self.notes: list[Problem] = []
 
     def choose(self, titles: list[str], columns: list[Texts]) -> dict[Column, Texts]:
         claims: dict[str, list[tuple[int, str, Column, Texts]]] = {}
@@ -108,23 +140,43 @@ class _Reading:
                 column = column._replace(unit=column.unit or (unit if unit in UNITS else ""))
                 yield 2, title, column, columns[spellings.index(word)]
         settled = {"", *map(headers.spelling, (*source.columns.values(), *source.ignore_columns))}
+        given = {*source.columns, *(headers.meaning(title).key for title in titles), *source.defaults.model_fields_set}
+        schedules = [
+            texts for title, texts in zip(titles, columns, strict=True) if headers.meaning(title).key == "schedule"
+        ]
         for title, word, texts in zip(titles, spellings, columns, strict=True):
             column = headers.meaning(title)
-            if word not in settled and (not column.is_label or self._is_label(title, word, texts)):
+            if word in settled:
+                continue
+            if word in ("status", "state") and "enabled" not in given and _OFF & {v.lower() for v in texts.values}:
+                column = Column("enabled")
+            elif word in _TIMING_WORDS and any(v.isalpha() for each in schedules for v in each.values):
+                self._refuse(
+                    f"the column {quote(title)} seems to be part of the schedule. "
+                    "Write all of it in one, like 30 14 * * 1-5."
+                )
+            if not column.is_label or self._is_label(title, texts, given):
                 yield int(word == column.key), title, column, texts
 
-    def _is_label(self, title: str, word: str, texts: Texts) -> bool:
+    def _is_label(self, title: str, texts: Texts, given: set[str]) -> bool:
+        word, hinted = headers.spelling(title), headers.hinted_key(title)
+        meant = headers.near_miss(title) or (hinted if hinted not in given else "")
         if word in UNSUPPORTED_KEYS and texts.given().any():
             self._refuse(
                 f"the column {quote(title)} {UNSUPPORTED}. "
                 f'To forecast as if it were not there, give the source ignore_columns = ["{word}"].'
             )
-        elif not title.startswith(LABEL) and (meant := headers.near_miss(title)):
+        elif meant and not title.startswith(LABEL):
             self._refuse(
-                f"the column {quote(title)} is not a job key. Did you mean {meant!r}? "
-                f'To keep it as a label, give the source columns = {{ {word} = "{word}" }}.'
+                f"the column {quote(title)} is not a job key. Did you mean {meant!r}? Then rename it. "
+                f'To keep it as a label, head it "{LABEL}{word}", or give the source columns = {{ {word} = "{word}" }}.'
             )
-        elif headers.may_hold_secrets(title) or any(map(_COMMAND_LIKE.match, texts.values)):
+        elif headers.may_hold_secrets(title) or any(map(is_command_line, texts.values)):
+            message = (
+                f"the column {quote(title)} may hold secrets, so it is not kept. "
+                f'To keep it: columns = {{ {word} = "{word}" }}.'
+            )
+            self.notes.append(Problem(self._file.name, self._line, message))
             return False
         return True
 
@@ -141,7 +193,10 @@ def _cleaned(column: Column, texts: Texts, decimal_mark: str) -> Texts:
         or JOB_KEYS.get(column.key, str) is not str
     ):
         texts = texts.map(lambda cell: "" if len(cell) < 7 and cell.lower() in _NOTHING else cell)
-    if column.unit:
+    if ":" in column.unit:
+        larger, smaller = column.unit.split(":")
+        texts = texts.map(lambda cell: re.sub(r"^(\d+):(\d\d)$", rf"\g<1>{larger}\g<2>{smaller}", cell))
+    elif column.unit:
         texts = with_unit(texts, column.unit, decimal_mark)
     return texts
 
@@ -162,15 +217,12 @@ def _read_dates(keys: Keys, date_order: str | None) -> None:
 
 
 def _read_states(keys: Keys) -> None:
-    states = {value.lower() for value in keys[STATUS].values}
-    if STATUS in keys.columns and states <= _STATES:
-        keys.columns.setdefault("enabled", keys[STATUS])
     if DISABLED in keys.columns:
         disabled, enabled = keys.columns.pop(DISABLED), keys["enabled"]
         for code, cell in enumerate(disabled.values):
             try:
                 # In a `paused` column, yes and the word paused mean the same.
-                if cell and (parse_boolean(cell) != (cell.lower() in _STATES)):
+                if cell and (parse_boolean(cell) != (cell.lower() in (*_OFF, "enabled", "active"))):
                     enabled = enabled.put(disabled.codes == code, "false")
             except BadValueError:
                 enabled = enabled.put(disabled.codes == code, cell)

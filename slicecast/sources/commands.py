@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from slicecast.model.durations import parse_seconds
 from slicecast.model.errors import BadValueError
@@ -35,6 +35,7 @@ _SET_UP = frozenset(
 )
 # These name the job only if it runs nothing else.
 _MINOR = frozenset(("echo", "printf", "date", "mkdir", "touch", "true", ":", "command", "which", "pgrep", "pidof"))
+_MINOR |= {"grep", "curl", "wget", "flock"}
 
 # A wrapper's options that take a value, and how many operands stand before the command that it runs.
 _WRAPPERS = {
@@ -48,6 +49,7 @@ _WRAPPERS = {
     "runuser": ("-u -s -g --user --shell --group", 0),
     "systemd-cat": ("-t -p --identifier --priority", 0),
     "time": ("-f -o --format --output", 0),
+    "docker exec": ("-e -u -w --env --env-file --user --workdir --detach-keys", 1),
     "taskset": ("", 1),
     "chrt": ("", 1),
     **dict.fromkeys(("nohup", "exec", "setsid", "chronic", "cronic", "run-one", "nocache"), ("", 0)),
@@ -57,7 +59,13 @@ _SHELL = re.compile(r"(?:ba|da|z|k|a)?sh|su|runuser|flock")
 _INTERPRETER = re.compile(r"(?:ba|da|z|k|a)?sh|(?:python|php|perl|ruby|node|nodejs|rscript|java|pwsh|lua)[\d.]*")
 _SCRIPT = re.compile(r"[\w./~${}-]+\.(?:py|php|pl|rb|m?js|sh|bash|jar|R|ps1|lua)|.*/(?:artisan|occ|console)")
 _LAUNCHERS = frozenset(("manage.py", "django-admin", "rake", "rails", "artisan", "console", "drush", "occ", "flask"))
-_RANDOM_SLEEP = re.compile(r"(?:RANDOM\}?\s*\\?%\s*|shuf\s+-i\s*\d+-|rand\s*\(?\s*)(\d{1,6})[^smh]*([mh]?)['\"]?$")
+_SLEEPS_IN_CODE = re.compile(
+    r"(?:perl -e|python[\d.]* -c) .*sleep\W+(?:int\()?(?:rand|random\.random\(\) ?\*)\W*(\d{1,6})\W*"
+)
+_SLEEPS_IN_SHELL = re.compile(
+    r"\$[(\[]\(?(?:(\d+)\+)?\(?\$?\{?RANDOM\}?\\?%(\d+)\)?(?:\*(\d+))?(?:\+(\d+))?\)?[)\]]([smh]?)"
+)
+_SLEEPS_BY_SHUF = re.compile(r"\$\(shuf(?:-n1)?-i(\d+)-(\d+)(?:-n1)?\)([smh]?)")
 
 
 @dataclass
@@ -69,6 +77,10 @@ class Command:
     system: bool = False
     yields_to_systemd: bool = False
     conditional: bool = False  # a test that is not about files decides whether it does anything
+
+
+def is_shell_word(word: str) -> bool:
+    return word in _KEYWORDS or word in _SET_UP or word in _WRAPPERS
 
 
 def is_program(word: str) -> bool:
@@ -92,14 +104,20 @@ def read_command(text: str) -> Command:
         head = _basename(words[0])
         if head in _TESTS:
             _note_test(words, ending, command)
-        elif head in ("sleep", "perl") and "sleep" in " ".join(words[:3]) and ending != "&":
-            _note_sleep(words, command)
+        elif head == "sleep" or _SLEEPS_IN_CODE.fullmatch(" ".join([head, *words[1:]])):
+            _note_sleep(words if ending != "&" else [], command)
         elif head in _MINOR:
-            minor = minor or head
+            minor = head if head in ("curl", "wget") else minor or head
+            _note_lock(head, words, command)
+            command.conditional |= head == "grep" and ending in ("&&", "||")
         elif head not in _SET_UP:
             command.program = _program(words, command)
             return command
-    return Command(minor or "shell", yields_to_systemd=command.yields_to_systemd)
+    return (
+        replace(command, program=minor, conditional=False)
+        if minor in ("curl", "wget")
+        else Command(minor or "shell", yields_to_systemd=command.yields_to_systemd)
+    )
 
 
 def _simple_commands(text: str, command: Command, depth: int = 0) -> Iterator[tuple[list[str], str]]:
@@ -123,7 +141,9 @@ def _unwrapped(words: list[str], ending: str, command: Command, depth: int) -> I
     negated = ["!"] if "!" in words[:2] and words[0] not in _TESTS else []
     while words:
         head = _basename(words[0])
-        if words[0] in _KEYWORDS or re.match(r"\w+=", words[0]):
+        if (head, *words[1:2]) == ("docker", "exec") and (inner := _past_options(words[2:], *_WRAPPERS["docker exec"])):
+            words = inner
+        elif words[0] in _KEYWORDS or re.match(r"\w+=", words[0]):
             words = words[1:]
         elif words[1:2] == [_RUNNERS.get(head)] and words[2:] and words[2][0] != "-":
             words = words[2:]
@@ -168,7 +188,7 @@ def _program(words: list[str], command: Command) -> str:
     if _INTERPRETER.fullmatch(name.lower().lstrip("$")) and rest:
         # After an option, only a word that looks like a script is sure not to be that option's value.
         for place, word in enumerate(rest):
-            if word in ("-c", "-e", "-r"):
+            if word in ("-c", "-e", "-r") or re.fullmatch(r"--\w*(?:token|pass\w*|key|secret)", word):
                 break
             if word[0] != "-" and (place == 0 or rest[place - 1] == "-m" or _SCRIPT.fullmatch(word)):
                 name, rest = _basename(word), rest[place + 1 :]
@@ -176,7 +196,10 @@ def _program(words: list[str], command: Command) -> str:
     if name == "run-parts" and (folders := [word for word in rest if re.fullmatch(r"/etc/cron\.\w+/?", word)]):
         command.system = True
         return _basename(folders[0].rstrip("/"))
-    if name in _LAUNCHERS and rest and re.fullmatch(r"[a-zA-Z][\w:.-]{0,80}", rest[0]):
+    is_launcher = name in _LAUNCHERS and (
+        name != "console" or any(word.endswith(("bin/console", "app/console")) for word in words)
+    )
+    if is_launcher and rest and re.fullmatch(r"[a-zA-Z][\w:.-]{0,80}", rest[0]):
         return f"{name} {rest[0]}"
     return name if re.fullmatch(r"\$?[\w.+ -]{1,100}", name) else "command"
 
@@ -208,11 +231,20 @@ def _note_test(words: list[str], ending: str, command: Command) -> None:
 
 
 def _note_sleep(words: list[str], command: Command) -> None:
-    argument = " ".join(words[1:])
-    if random := _RANDOM_SLEEP.search(argument):
-        command.jitter += parse_seconds(random[1] + (random[2] or "s"))
-        return
+    argument = "".join(words[1:]).replace(" ", "").strip('"')
     try:
-        command.delay += sum(parse_seconds(word + "s" * word[-1].isdigit()) for word in words[1:])
+        if found := _SLEEPS_IN_CODE.fullmatch(" ".join(words).rpartition("/")[2]):
+            command.jitter += int(found[1])
+        elif found := _SLEEPS_IN_SHELL.fullmatch(argument):
+            unit = parse_seconds(f"1{found[5] or 's'}")
+            # $RANDOM is below 32,768.
+            command.jitter += min(int(found[2]), 32_768) * int(found[3] or 1) * unit
+            command.delay += (int(found[1] or 0) + int(found[4] or 0)) * unit
+        elif found := _SLEEPS_BY_SHUF.fullmatch(argument):
+            unit = parse_seconds(f"1{found[3] or 's'}")
+            command.delay += int(found[1]) * unit
+            command.jitter += max(int(found[2]) - int(found[1]), 0) * unit
+        else:
+            command.delay += sum(parse_seconds(word + "s" * word[-1].isdigit()) for word in words[1:])
     except BadValueError:
         command.conditional = True

@@ -5,7 +5,7 @@ from pathlib import Path
 from slicecast.model.errors import InputError, Problem
 from slicecast.model.limits import MAX_TEXT_BYTES
 
-SET_ENCODING = ', or give the source its encoding, like encoding = "cp1252" or "utf-16"'
+SET_ENCODING = ', or give the source its encoding, like encoding = "cp1252" or "utf-16" (for preview: --encoding)'
 
 
 def read_text(path: Path, name: str) -> str:

@@ -8,13 +8,14 @@ from slicecast.model.jobs import NOT_FORECAST, PROGRAM
 from slicecast.model.zones import parse_zone
 from slicecast.schedules import cron
 from slicecast.schedules.dialects import refusal
-from slicecast.sources.commands import is_program, read_command
+from slicecast.sources.commands import is_program, is_shell_word, read_command
 from slicecast.sources.sheet import Sheet, SourceFile, keys_of
 
 _SETTING = re.compile(r"""["']?([A-Za-z_][\w.-]*)["']?\s*=\s*(.*)""")
 # cronie lets root put a dash first, to keep a job out of the log.
 _JOB = re.compile(r"-?(@\S*|[\d*~?H]\S*(?:\s+\S+){0,4})\s*(.*)")
-_USER = re.compile(r"([a-z_][a-z\d_-]{0,31}(?:\.[a-z]{4,})?)\s+(\S.*)")
+_USER = re.compile(r"([A-Za-z_][\w.-]{0,31})(?<!\.sh|\.py|\.pl|\.rb)\s+(\S.*)")
+_SCRIPT_PATH = re.compile(r"[/~]\S*(?:/s?bin/|/scripts?/|\.(?:sh|py|pl|rb|php)\b)|[\[(]")
 _USUAL_USERS = frozenset(("root", "www-data", "nobody", "apache", "nginx", "postgres", "ubuntu", "ec2-user"))
 
 
@@ -56,7 +57,7 @@ def _has_users(lines: list[_Line]) -> bool:
         found
         for command in commands
         if (found := _USER.fullmatch(command)) and not is_program(found[1])
-        if found[1] in _USUAL_USERS or re.match(r"[/~]\S*/|[\[(]", found[2]) or is_program(found[2].split()[0])
+        if found[1] in _USUAL_USERS or _SCRIPT_PATH.match(found[2]) or is_program(found[2].split()[0])
     ]
     return 2 * len(with_user) > len(commands)
 
@@ -98,7 +99,7 @@ class _Reader:
 
     def _cells(self, line: _Line, text: str) -> dict[str, str]:
         cells = {"missed": "skip", "timezone": self._zone}
-        if self._has_users and (found := _USER.fullmatch(text)) and not is_program(found[1]):
+        if self._has_users and (found := _USER.fullmatch(text)) and not is_shell_word(found[1]) and found[2][0] != "-":
             cells["owner"], text = found.groups()
         elif self._file.format == "system-crontab":
             self._warn(line, "has no user before its command. In a system crontab, cron will not run it.")
@@ -106,6 +107,7 @@ class _Reader:
             raise BadValueError("has no command after its five time fields. Add one, or remove the line.")
         if "%" in text and re.search(r"(?<!\\)%", text.partition(" #")[0]):
             self._warn(line, "has a bare %, where cron ends the command. Write \\% to keep it.")
+            text = re.split(r"(?<!\\)%", text)[0]
         command = read_command(text)
         if command.conditional:
             self._warn(line, "has a shell test or sleep that cannot be forecast. It is counted each time it is due.")

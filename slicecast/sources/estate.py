@@ -1,5 +1,6 @@
 """Joins the jobs of all files into one table: defaults, names, overrides, then validation."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from slicecast.model.keys import BOOLEAN_KEYS, JOB_KEYS, LABEL, column_of
 from slicecast.model.limits import MAX_JOBS
 from slicecast.model.progress import Progress
 from slicecast.model.result import Remarks
-from slicecast.model.secrets import redact
+from slicecast.model.secrets import withheld
 from slicecast.model.settings import as_text
 from slicecast.model.texts import Texts
 from slicecast.model.zones import parse_zone
@@ -37,6 +38,7 @@ READERS: dict[str, Callable[[SourceFile], Sheet]] = {
     "github": github.read,
     "airflow": airflow.read,
 }
+_FREE_TEXT = ("description", "host", "target_host", "server", "application", "folder", "owner")
 _DEFAULTS = {"dialect": "cron", "enabled": "true", "system": "false", "pinned": "false"}
 
 
@@ -99,7 +101,7 @@ def read_estate(
     problems = [(skip, problem) for skip, (_, sheet) in zip(skips, sheets, strict=True) for problem in sheet.problems]
     problems += [(bool(skips_row[row]), problem) for row, problem in validation.problems]
     skipped = [*gathered.skipped, *(problem for skip, problem in problems if skip)]
-    remarks = Remarks(sorted(skipped), passed_over, warnings)
+    remarks = Remarks(sorted(skipped), passed_over, warnings, [note for _, sheet in sheets for note in sheet.notes])
     unreadable = [*gathered.unreadable, *(problem for skip, problem in problems if not skip)]
     return Estate(validation.jobs, validation.schedules, remarks, faults, unreadable)
 
@@ -139,8 +141,10 @@ def _tidy(column: str, texts: Texts) -> Texts:
     """One spelling for each meaning, so that filters and groups find them all. Bad values stay as typed."""
     if column == "schedule":
         return texts.map(lambda cell: " ".join(cell.replace("\n", "; ").replace("–", "-").split()))
-    if column == "description" or column.startswith(LABEL):
-        return texts.map(redact)
+    if column.startswith(LABEL) and re.search(r"(?i)passw|secret|token|credential", column):
+        return texts.map(lambda cell: cell and "***")
+    if column in _FREE_TEXT or column.startswith(LABEL):
+        return texts.map(withheld)
     if column not in (*BOOLEAN_KEYS, "timezone", "overlap", "missed", "roll", "dialect"):
         return texts
 

@@ -35,6 +35,7 @@ class Sheet:
     keys: Keys = field(default_factory=lambda: Keys({}, ints([])))
     problems: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
+    notes: list[Problem] = field(default_factory=list)
     defaults: dict[str, str] = field(default_factory=dict)  # the scheduler's own, which the source's beat
 
 

@@ -20,6 +20,7 @@ def test_each_kind_of_finding(work):
         doubled,*/30 1 * * *,,,
         lost,*/30 2 * * *,,,
         boot,@reboot,,,
+        ninety,*/90 * * * *,,,
         thirteenth,0 12 13 * 5,,,
         """,
         '[[overrides]]\nwhere = { name = "nobody" }\nset = { pinned = true }',
@@ -38,6 +39,7 @@ def test_each_kind_of_finding(work):
         ("clock-change", "doubled"): "2027-11-07 repeats",
         ("clock-change", "lost"): "skips",
         ("both-day-fields", "thirteenth"): "fires when either matches",
+        ("long-step", "ninety"): "minute 0 of every hour",
         ("not-forecast", "boot"): "boot",
     }
     found = findings(project)

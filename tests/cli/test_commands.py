@@ -127,6 +127,7 @@ def test_frames(built):
     assert jobs("--from", "03:00", "--to", "03:30") == ["poll"]
     assert jobs("--from", "03:00", "--to", "03:30", "--due") == ["poll"]
     assert jobs("--from", "03:00", "--to", "03:30", "--running") == ["backup", "poll"]
+    assert len(jobs("--from", "today", "--to", "today")) == 49
     assert jobs("--from", "03:01", "--to", "03:02") == []
     assert (
         "slicecast build day --start 2027-03-01T23:00:00+01:00"
@@ -218,6 +219,8 @@ def test_the_chart_fits_the_width_and_is_plain_when_piped(built, columns):
         ("runs day --where host", 2, "KEY=GLOB"),
         ("runs day --from soon", 1, "not a date"),
         ("slices day --by hots", 1, "Did you mean 'host'"),
+        ("report day -o slicecast.db --format html", 1, "End it in .html"),
+        ("email day --dry-run -o jobs.csv", 1, "End it in .eml"),
         ("report day -o x.docx", 1, ".html"),
         ("report day -o jobs.csv/x.html", 1, "cannot be written"),
         ("--config absent.toml list", 1, "slicecast init"),
@@ -264,3 +267,9 @@ def test_progress_shows_on_a_terminal_only(built):
             while chunk := terminal.read(4096):
                 shown += chunk
     assert b"Counting" in shown
+
+
+def test_a_filter_that_matches_nothing_is_no_all_clear(work):
+    work.table(JOBS, forecast='where = { host = "DB*" }\nlimits = { starts = 1 }')
+    assert "`where` matches no job" in work.run("build", "--strict", status=3).stdout
+    assert "`where` matches no job" in work.run("check").stdout

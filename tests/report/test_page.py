@@ -144,7 +144,7 @@ def test_date_formats(work, keys, words):
 def test_clock_changes_and_the_jobs_that_they_hit(work):
     build = work.table(JOBS, head='timezone = "Europe/Berlin"').build("day", start="2027-03-28")
     text = text_of(build.report())
-    assert "The clocks go forward 1h in Europe/Berlin, to 2027-03-28 03:00" in text
+    assert "The clocks go forward 1h in Europe/Berlin, at 2027-03-28 03:00" in text
     assert "moves runs of 3 jobs. a · b · c" in text
 
 

@@ -19,6 +19,9 @@ PGPASSWORD={SECRET}
 0 8 * * * python manage.py --password {SECRET}
 0 9 * * * "tool --key /{SECRET}"
 0 9 * * * $(cat /etc/tool) {SECRET}
+0 9 * * * cd /x%a;{SECRET}
+0 9 * * * node --token {SECRET}.js app.js
+0 9 * * * console {SECRET}
 * * * * PGPASSWORD={SECRET} psql
 * * * login {SECRET}
 61 * * * * login {SECRET}
@@ -36,9 +39,27 @@ e,0 0 * * * cd /x; login {SECRET}
 f,0 0 * * *; PASS={SECRET}
 g,login {SECRET} a b c
 """
+CELLS = f"""\
+task,schedule,command,duration,program,details,server,description,login
+/opt/backup.sh --password {SECRET},@daily,,,/opt/sync {SECRET},DB_PASS={SECRET},db://u:{SECRET}@h/x,\
+mysqldump -u root -p{SECRET},sqlplus scott/{SECRET}@orcl
+slipped,@daily,a.sh --users a,{SECRET}
+"""
+TOML = f"""\
+[[jobs]]
+name = "a"
+schedule = "@daily"
+labels = {{ db_password = "{SECRET}", command = "mysql -p{SECRET}" }}
+[[jobs]]
+command = "login {SECRET}"
+"""
 
 
-@pytest.mark.parametrize(("name", "text"), [("crontab", CRONTAB), ("jobs.csv", TABLE)], ids=["crontab", "table"])
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("crontab", CRONTAB), ("jobs.csv", TABLE), ("jobs.csv", CELLS), ("jobs.toml", TOML)],
+    ids=["crontab", "table", "cells", "toml"],
+)
 def test_no_output_and_no_stored_byte_holds_the_secret(work, name, text):
     work.write(name, text)
     work.project(f'[[sources]]\npath = "{name}"')

@@ -24,6 +24,10 @@ SAVED = {
         "name,schedule,durationSeconds,paused,tz,team\n"
         '007,"0 6,18 * * *",9.0E+01,0,Europe/Paris,équipe\nNA,*/15 * * * *,72 000,paused,,data\n'
     ),
+    "notes in the headers": (
+        "name,schedule,Duration (mm:ss),State,Timezone (IANA),team\n#old,@daily\n"
+        '007,"0 6,18 * * *",1:30,Active,Europe/Paris,équipe\nNA,*/15 * * * *,1200:00,Disabled,,data\n# a, b\n'
+    ),
     "byte-order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "title and blank rows": "Job schedule, March\n,,,,,\n\n" + CLEAN.replace("\nNA", "\n\n,,,,,\n# later\nNA") + "\n\n",
     "tabs": CLEAN.replace(",", "\t").replace("6\t18", "6,18"),
@@ -77,6 +81,11 @@ def test_every_bad_row_is_listed_with_its_own_line(work):
     ("text", "line", "words"),
     [
         ("name,schedule,duraton\na,@daily,5m", 1, "Did you mean 'duration'"),
+        ("name,schedule,Max Duration\na,@daily,5m", 1, "Did you mean 'duration'"),
+        ("name,schedule,End Date\na,@daily,2020-01-01", 1, "Did you mean 'active_until'"),
+        ("name,schedule,time\na,daily,14:30", 1, "part of the schedule"),
+        ("name,schedule,status\na,@daily,Disabled\nb,@daily,Retired", 3, "'Retired'"),
+        ('name,schedule\na,"0 6, 18 * * *"', 2, "space after a comma"),
         ("name,shedule\na,@daily", 1, "Did you mean 'schedule'"),
         ("name,schedule,after\na,@daily,b", 1, "does not simulate"),
         ("name,schedule,Schedule\na,@daily,@hourly", 1, "both give schedule"),
@@ -203,3 +212,9 @@ def test_json_rows(work, text, lines):
     ]
     assert jobs.line.tolist() == lines
     assert "hunter2" not in jobs.to_csv()
+
+
+def test_check_names_the_columns_that_are_not_kept(work):
+    project = work.table("name,schedule,environment,team\na,@daily,prod,Data Platform -EU\n")
+    assert project.jobs().team[0] == "Data Platform -EU"
+    assert ["'environment'" in each.problem.message for each in project.check()] == [True]

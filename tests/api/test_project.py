@@ -1,0 +1,29 @@
+from zoneinfo import ZoneInfo
+
+import pytest
+
+import slicecast
+from tests.conftest import NOW
+
+
+def test_one_name_or_path_is_not_taken_letter_by_letter(work):
+    work.write("jobs.csv", "name,schedule\na,@daily\n")
+    project = slicecast.load(slicecast.init("jobs.csv"), now=NOW)
+    assert [build.name for build in project.build_each("daily")] == ["daily"]
+    build = slicecast.preview("jobs.csv", timezone=ZoneInfo("Asia/Tokyo"), now=NOW)
+    assert build.start.isoformat() == "2027-03-01T09:02:00+09:00"
+    with pytest.raises(slicecast.SlicecastError, match="maps keys to globs"):
+        build.runs(where="host=db*")
+
+
+def test_notices_are_warnings_by_default(work):
+    work.table("name,schedule\na,@daily\n").build("day")
+    work.write("jobs.csv", "name,schedule\nb,@daily\n")
+    with pytest.warns(UserWarning, match="stale") as caught:
+        slicecast.load().stored("day")
+    assert caught[0].filename == __file__
+
+
+def test_a_mistake_in_a_source_does_not_hide_its_missing_file(work):
+    with pytest.raises(slicecast.InputError, match=r"(?s)matches no file.*Did you mean 'on_error'"):
+        work.project('[[sources]]\npath = "absent.csv"\non_eror = "skip"')

@@ -10,6 +10,7 @@ from slicecast.api.project_file import Settings
 from slicecast.api.unattended_settings import Email, MailedForecast
 from slicecast.cli.main import cli
 from slicecast.model.keys import JOB_KEYS
+from slicecast.sources.calendars import CalendarSettings
 from slicecast.sources.settings import Source
 
 ROOT = Path(__file__).parents[1]
@@ -22,7 +23,15 @@ def block(page, language):
 
 
 @pytest.mark.parametrize(
-    "keys", [Settings.model_fields, MailedForecast.model_fields, Source.model_fields, JOB_KEYS, EMAIL_KEYS]
+    "keys",
+    [
+        Settings.model_fields,
+        MailedForecast.model_fields,
+        Source.model_fields,
+        JOB_KEYS,
+        EMAIL_KEYS,
+        CalendarSettings.model_fields,
+    ],
 )
 def test_every_key_is_documented(keys):
     assert [key for key in keys if f"`{key}`" not in MANUAL] == []
@@ -46,6 +55,9 @@ def test_the_examples_work(work):
     work.write("hosts/db1/cron.d/ops", "0 2 * * * root backup.sh\n")
     work.write("slicecast.toml", block("docs/project-file.md", "toml"))
     assert work.load().jobs().duration_seconds.tolist() == [1500, 2400]
+
+    calendars = work.project(block("docs/calendars.md", "toml")).build("day", start="2027-05-01", duration="1mo")
+    assert calendars.runs().start.dt.day.tolist() == [14, 28]
 
     names = {}
     exec(block("docs/python.md", "python"), names)

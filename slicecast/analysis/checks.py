@@ -57,7 +57,8 @@ def check_jobs(jobs: JobTable, schedules: Schedules, now: int) -> Iterator[Findi
         "long-step",
         live & schedule.test(_LONG_STEP.match),
         lambda row: (
-            f"has a step longer than its field, which starts afresh each time round: {describe(schedules.parsed[schedules.codes[row]])}."
+            "has a step longer than its field, which starts afresh each time round: "
+            f"{describe(schedules.parsed[schedules.codes[row]])}."
         ),
     )
     both = np.array([next((m.days.either for m in each if _has_both_day_fields(m)), -1) for each in schedules.parsed])

@@ -53,7 +53,7 @@ def live_data(outlook: Outlook, charts: Mapping[str, Series], groups: list[str],
 
 def _packed(data: object) -> str:
     text = json.dumps(data, separators=(",", ":"), default=np.ndarray.tolist, ensure_ascii=False)
-    return base64.b64encode(gzip.compress(text.encode(errors="replace"), compresslevel=3, mtime=0)).decode()
+    return base64.b64encode(gzip.compress(text.encode(errors="replace"), compresslevel=1, mtime=0)).decode()
 
 
 def _jobs(outlook: Outlook, order: Ints) -> dict[str, object]:

@@ -28,6 +28,8 @@ _RANGES = {
     "COUNT": (1, 1_000_000),
 }
 _PARTS = ("FREQ", "UNTIL", "BYDAY", "WKST", *_RANGES)
+_NUMBER_LIST = re.compile(r"[-+]?[0-9]{1,9}(?:,[-+]?[0-9]{1,9})*")
+_COUNTING = frozenset(("INTERVAL", "COUNT", "BYYEARDAY", "BYWEEKNO", "BYSETPOS"))
 _NEEDS_START = "needs a start to count from, like 'DTSTART:20270301T023000 RRULE:FREQ=DAILY;INTERVAL=2'."
 
 
@@ -83,7 +85,7 @@ def _wall(moment: _Start, start: _Start | None) -> int:
 @cache
 def _numbers(part: str, text: str) -> Values:
     lo, hi = _RANGES[part]
-    numbers = {int(word) if re.fullmatch(r"[-+]?[0-9]{1,9}", word) else hi + 1 for word in text.split(",")}
+    numbers = set(map(int, text.split(","))) if _NUMBER_LIST.fullmatch(text) else {hi + 1}
     if min(numbers) < lo or max(numbers) > hi or (lo < 0 and 0 in numbers):
         raise BadValueError(f"{part} {quote(text)} is not allowed. Use {lo} to {hi}{', but not 0' * (lo < 0)}.")
     return tuple(sorted(numbers))
@@ -120,6 +122,8 @@ class _Rule:
         if until := self._parts.get("UNTIL"):
             last = _wall(_moment(until, None), self._start)
             pattern = pattern._replace(until=last + (1 if "T" in until else timedelta(days=1) // SECOND))
+        if not (year_weekdays or excepted) and _COUNTING.isdisjoint(self._parts):
+            return pattern
         thinning = Thinning(
             self._unit,
             interval=max(self._given("INTERVAL"), default=1),

@@ -26,7 +26,7 @@ def is_json(text: str) -> bool:
 
 
 def documents(name: str, text: str) -> list[Any]:
-    return json_documents(name, text) if is_json(text) else yaml_documents(name, text)
+    return json_documents(name, text) if is_json(text) or name.endswith(".json") else yaml_documents(name, text)
 
 
 def at(value: Any, *path: str) -> Any:
@@ -48,7 +48,7 @@ def list_at(value: Any, *path: str) -> list[Any]:
 
 def json_documents(name: str, text: str) -> list[Any]:
     """One value, or several in a row as in JSON Lines. Numbers stay text."""
-    decoder, found, place = json.JSONDecoder(parse_int=str, parse_float=str), [], 0
+    decoder, found, place = json.JSONDecoder(parse_int=str, parse_float=lambda text: text.removesuffix(".0")), [], 0
     try:
         while start := re.compile(r"\S").search(text, place):
             value, place = decoder.raw_decode(text, start.start())
@@ -83,7 +83,8 @@ def yaml_documents(name: str, text: str) -> list[Any]:
     except yaml.YAMLError as error:
         # The parser's own text would quote the line, which may hold a password.
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "a character is not allowed")
-        raise InputError([Problem(name, mark.line + 1 if mark else 0, f"not valid YAML: {problem}.")]) from None
+        advice = " Indent with spaces, not tabs." * ("cannot start" in problem and "\t" in text)
+        raise InputError([Problem(name, mark.line + 1 if mark else 0, f"not valid YAML: {problem}.{advice}")]) from None
 
 
 class _Builder:

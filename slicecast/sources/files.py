@@ -14,6 +14,7 @@ from slicecast.model.limits import MAX_DOCUMENT_BYTES, MAX_TABLE_BYTES, MAX_TEXT
 from slicecast.model.wording import quote
 from slicecast.sources import formats
 from slicecast.sources.contents import SET_ENCODING, decoded, read_bytes, within
+from slicecast.sources.documents import json_documents
 from slicecast.sources.settings import FORMATS, Source
 from slicecast.sources.sheet import SourceFile
 
@@ -138,6 +139,10 @@ def _open(path: Path, name: str, source: Source, captured: dict[str, str], named
     file = open_file(path, name, source, kind)
     if not kind:
         kind = (formats.of_document if is_document else formats.by_shape)(file.text, source, named=named)
+    if not kind and named and not file.text.strip():
+        raise InputError([Problem(file.name, 0, "is empty. If it is an export, it may have failed.")])
+    if not kind and named and path.suffix.lower() == ".json":
+        json_documents(name, file.text)
     if not kind and named:
         message = (
             f"is not in a format that slicecast can tell. If it is one of {', '.join(FORMATS)}, "

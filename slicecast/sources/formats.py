@@ -19,9 +19,9 @@ _SUFFIXES = {
     ".toml": "toml",
     ".timer": "systemd",
 }
-_CRON_JOB = re.compile(r"""kind["']?\s*:\s*["']?CronJob""")
+_CRON_JOB = re.compile(r"""kind["']?\s*:\s*["']?(?i:CronJob)""")
 _KUBERNETES = re.compile(r"""(?m)^\W*apiVersion["']?\s*:|"apiVersion"\s*:""")
-_WORKFLOW = re.compile(r"""(?m)^["']?(?:on|true)["']?\s*:""")
+_WORKFLOW = re.compile(r"""(?:^|[\r\n])["']?(?:on|true)["']?\s*:""")
 _DAGS = re.compile(r"""["\n]dags"?\s*:\s*(?:\[\s*(?:\]|\{)|-)""")
 
 

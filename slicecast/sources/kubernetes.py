@@ -45,7 +45,9 @@ def read(file: SourceFile) -> Sheet:
 
 def _cron_jobs(document: Any, implied_kind: str = "") -> Iterator[dict[str, Any]]:
     kind = text_at(document, "kind") or implied_kind
-    if kind == "CronJob" and isinstance(document, dict):
+    if isinstance(document, dict) and (
+        kind == "CronJob" or (kind.lower().startswith("cronjob") and "spec" in document)
+    ):
         yield document
     # The API leaves the kind off the items of a typed list.
     for item in document if isinstance(document, list) else list_at(document, "items") * kind.endswith("List"):
@@ -66,6 +68,8 @@ def _identity(job: dict[str, Any]) -> dict[str, str]:
 
 
 def _timing(job: dict[str, Any]) -> dict[str, str]:
+    if (kind := text_at(job, "kind")) not in ("", "CronJob"):
+        raise BadValueError(f"kind {quote(kind)} is not one that Kubernetes knows. Write CronJob.")
     spec = job.get("spec")
     schedule, zone, policy = (text_at(spec, key) for key in ("schedule", "timeZone", "concurrencyPolicy"))
     if not schedule:

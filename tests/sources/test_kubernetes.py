@@ -133,6 +133,7 @@ def test_a_repository_with_patches_and_templates(work):
         (CRON_JOB.replace("2Gi", "2GB"), 8, "not a quantity"),
         (CRON_JOB.replace('"0 2 */14 * 5"', "*/5 * * * *"), 8, "not valid YAML"),
         (CRON_JOB.replace("- args: [", "- args: [ ["), 21, "not valid YAML"),
+        (CRON_JOB.replace("CronJob", "Cronjob"), 8, "Write CronJob"),
         (CRON_JOB + CRON_JOB, 23, "--- missing"),
         (CRON_JOB + "x: " + "[" * 200, 23, "limit of 100 levels"),
         (CRON_JOB + "x: " + "[" * 200_000, 23, "depth|deeper"),
@@ -144,7 +145,7 @@ def test_a_repository_with_patches_and_templates(work):
         ('{"kind": "CronJob", "x": ' + "[" * 2_000_000, 0, "too deeply"),
         ('{"kind": "CronJob",\n "x": hunter2}', 2, "not valid JSON"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_what_is_wrong_is_named(work, text, line, words):
     with pytest.raises(InputError, match=words) as caught:

@@ -19,6 +19,7 @@ bench: .venv/bench
 	$(BIN)/python -m benchmarks.build
 	$(BIN)/python -m benchmarks.report
 	$(BIN)/python -m benchmarks.dialects
+	$(BIN)/python -m benchmarks.simulation
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 14) or sys.exit("slicecast needs Python 3.14 or later. Name it: make PYTHON=/path/to/python3.14")'

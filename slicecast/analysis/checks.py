@@ -6,19 +6,24 @@ from typing import NamedTuple, TypeGuard
 
 import numpy as np
 
-from slicecast.analysis.upcoming import next_runs, shortest_gaps
-from slicecast.model.arrays import Flags, Ints, distinct
+from slicecast.analysis.services import deadline_of
+from slicecast.analysis.upcoming import next_runs
+from slicecast.model.arrays import Flags, Ints, distinct, ints
 from slicecast.model.clock import Clock
 from slicecast.model.durations import DAY, HOUR, MINUTE, format_seconds
 from slicecast.model.errors import Problem
 from slicecast.model.jobs import LATEST, NOT_FORECAST, JobTable
 from slicecast.model.limits import MAX_YEARS
 from slicecast.model.timetable import Effect
+from slicecast.model.waits import format_quantity
+from slicecast.model.zones import parse_zone
 from slicecast.schedules import cron
 from slicecast.schedules.dialects import members, own_dialect
 from slicecast.schedules.engine import Expansion, Schedules
 from slicecast.schedules.kinds import LIKE_DATE_TIME, SKIP_OR_FIRST, Pattern, Schedule
 from slicecast.schedules.words import describe
+from slicecast.simulation.gaps import shortest_gaps
+from slicecast.simulation.network import Network
 
 _LONG_STEP = re.compile(r"\*/(?:6[1-9]|[7-9]\d|\d{3,}) |\S+ \*/(?:2[5-9]|[3-9]\d|\d{3,})(?: \S+){3}$")
 EFFECT_WORDS = {Effect.SKIPPED: "skips", Effect.MOVED: "moves", Effect.TWICE: "repeats"}
@@ -38,7 +43,7 @@ def check_jobs(jobs: JobTable, schedules: Schedules, now: int) -> Iterator[Findi
     live, schedule = jobs.forecastable, jobs.keys["schedule"]
     backwards = live & jobs.keys["dialect"].test("cron".__eq__)
     backwards[backwards] = schedule.take(backwards).test(_reversed)
-    idle = live & (next_runs(jobs, schedules, now) == LATEST)
+    idle = live & ~jobs.keys["triggered_by"].given() & (next_runs(jobs, schedules, now) == LATEST)
     yield from each(
         "warning",
         "never-fires",
@@ -101,6 +106,36 @@ def check_jobs(jobs: JobTable, schedules: Schedules, now: int) -> Iterator[Findi
         message = f"the clock change of {local:%Y-%m-%d} {EFFECT_WORDS[effect]} a run."
         yield Finding("warning", "clock-change", jobs.keys.problem(row, message))
     yield from each("note", "not-forecast", ~live, lambda row: f"not forecast: {jobs.keys[NOT_FORECAST][row]}.")
+
+
+def check_batch(network: Network, schedules: Schedules, now: int) -> Iterator[Finding]:
+    """For a network with no problems."""
+    jobs, (codes, demands) = network.jobs, network.demands
+    for code, demand in enumerate(demands):
+        for pool in (pool for pool, amount in demand.items() if amount > network.capacity(pool)):
+            message = (
+                f"can never start: it needs {format_quantity(demand[pool])} of pool {pool}, "
+                f"which has {format_quantity(network.capacity(pool))}."
+            )
+            for job in np.flatnonzero((codes == code) & jobs.forecastable):
+                yield Finding("warning", "never-starts", jobs.keys.problem(job, message))
+    for (_, event), waiting in network.outside_events.items():
+        yield Finding("note", "outside-event", jobs.keys.problem(waiting[0], f"waits for {event}, which no job adds."))
+    upcoming, clock = (
+        next_runs(jobs, schedules, now) if network.site.services else ints([]),
+        Clock(parse_zone(network.site.timezone)),
+    )
+    for name, service in network.site.services.items():
+        roots = network.roots(network.service_jobs(name).tolist())
+        if (due := int(upcoming[roots].min())) < LATEST:
+            times = (
+                f"{clock.local(at):%a %Y-%m-%d %H:%M}" for at in (due, deadline_of(service, network.site.timezone, due))
+            )
+            yield Finding(
+                "note",
+                "deadline",
+                Problem("", 0, "service {}: for a first run due {}, the deadline is {}.".format(name, *times)),
+            )
 
 
 def _why_idle(jobs: JobTable, row: int, now: int) -> str:

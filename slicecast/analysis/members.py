@@ -31,16 +31,18 @@ class Membership(NamedTuple):
 
 def first_members(runs: Runs, order: Ints, frames: Frames, most: int) -> Membership:
     """Up to `most` jobs of each frame, taken in this order. In a vast estate, a frame may get fewer."""
-    place = np.full(len(runs.duration), len(order))
+    place = np.full(len(runs.jobs), len(order))
     place[order] = np.arange(len(order))
-    blocks = runs.starts.owned_by(place).by_owner()
+    blocks, lengths = runs.blocks()
+    by_place = np.argsort(place[blocks.owner], kind="stable")
+    blocks, lengths = blocks.owned_by(place).take(by_place), lengths[by_place]
     owner_starts = edges(np.bincount(blocks.owner, minlength=len(order)))[: len(order) + 1]
     runs_left, room = frames.runs.copy(), np.full(len(frames.runs), most)
     found, done, spent = [Membership(*ints([[]] * 4))], 0, 0
     while done < len(order) and spent < _MOST_PAIRS and len(wanting := np.flatnonzero((runs_left > 0) & (room > 0))):
         reach = int(np.searchsorted(owner_starts, owner_starts[done] + _PAIRS_AT_ONCE // len(wanting), "right")) - 1
-        batch, done = blocks.take(slice(owner_starts[done], owner_starts[max(reach, done + 1)])), max(reach, done + 1)
-        lead = (runs.duration[order[batch.owner]] - 1) * frames.under_way[wanting, None]
+        part, done = slice(owner_starts[done], owner_starts[max(reach, done + 1)]), max(reach, done + 1)
+        batch, lead = blocks.take(part), (lengths[part] - 1) * frames.under_way[wanting, None]
         start, end = frames.start[wanting, None] - lead, frames.end[wanting]
         row, block = np.nonzero((batch.first < end[:, None]) & (batch.last >= start))
         spent += len(row) + start.size // 16

@@ -15,7 +15,7 @@ _TIMES_AT_ONCE = 500_000
 class Pulses:
     """How many of a lattice's instants fall in each second, for each group of its owners."""
 
-    def __init__(self, lattice: Lattice, group: Ints) -> None:
+    def __init__(self, lattice: Lattice, group: Ints, weight: Ints) -> None:
         profile, rows = distinct(group[lattice.owner], lattice.day_lo, lattice.day_hi)
         self._days = lattice.days
         self._group, self._day_lo, self._day_hi = (
@@ -32,7 +32,7 @@ class Pulses:
 
         placed = lattice.moved(self._origin[profile])
         twin, rows = distinct(profile, lattice.time_lo, lattice.width, lattice.shift)
-        placed, twins = placed.take(rows), np.bincount(twin)
+        placed, twins = placed.take(rows), totals(twin, weight[lattice.owner], len(rows))
         parts = [_add_up(placed.take(batch), twins[batch]) for batch in batches(placed.width, _TIMES_AT_ONCE)]
         self._keys, self._weights = tally(*map(np.concatenate, zip(*parts, strict=True)))
 
@@ -67,6 +67,25 @@ class Pulses:
         lo = np.searchsorted(self._keys, origin + np.maximum(start - day, self._first[profile]))
         hi = np.searchsorted(self._keys, origin + np.minimum(end - day, self._last[profile] + 1))
         return profile, day - origin, lo, hi
+
+
+class Points:
+    """As `Pulses`, for instants that are listed."""
+
+    def __init__(self, instants: Ints, group: Ints, weight: Ints) -> None:
+        order = np.argsort(instants, kind="stable")
+        self._instants, self._group, self._weight = instants[order], group[order], weight[order]
+
+    def size(self, start: int, end: int) -> int:
+        return int(np.diff(np.searchsorted(self._instants, (start, end)))[0])
+
+    def before(self, instant: int, groups: int) -> Ints:
+        passed = slice(np.searchsorted(self._instants, instant))
+        return totals(self._group[passed], self._weight[passed], groups)
+
+    def between(self, start: int, end: int) -> tuple[Ints, Ints]:
+        inside = slice(*np.searchsorted(self._instants, (start, end)))
+        return self._group[inside] * (end - start) + self._instants[inside] - start, self._weight[inside]
 
 
 def _add_up(blocks: Lattice, weights: Ints) -> tuple[Ints, Ints]:

@@ -1,6 +1,7 @@
 """One result of a forecast."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import date, datetime
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -14,6 +15,7 @@ from slicecast.model.arrays import distinct
 from slicecast.model.errors import Problem, SlicecastError
 from slicecast.model.jobs import Where
 from slicecast.model.limits import MAX_ROWS
+from slicecast.model.moments import parse_near_moment
 from slicecast.model.progress import Notify
 from slicecast.model.result import Heading, Plan, Slices
 from slicecast.model.settings import as_text, one_or_many
@@ -22,6 +24,7 @@ from slicecast.report.dates import Dates
 from slicecast.report.files import file_name, require_ending, write_whole
 from slicecast.report.outlook import Outlook
 from slicecast.report.pdf import pdf
+from slicecast.report.why import Why, why
 from slicecast.simulation.runs import Runs
 
 if TYPE_CHECKING:
@@ -62,7 +65,7 @@ class Build:
 
     @cached_property
     def _runs(self) -> Runs:
-        return Runs.of(self._plan.timetable, self._plan.jobs.duration, self._plan.forecast_jobs)
+        return Runs.of(self._plan, self._plan.forecast_jobs)
 
     @cached_property
     def outlook(self) -> Outlook:
@@ -75,8 +78,8 @@ class Build:
 
     @property
     def ok(self) -> bool:
-        """No limit is passed, and every job could be read."""
-        return self.outlook.verdict.status in ("clear", "unjudged")
+        """No limit is passed, every service is on time, and every job could be read."""
+        return self.outlook.verdict.status in ("clear", "blocked", "unjudged")
 
     @property
     def unreadable(self) -> list[Problem]:
@@ -88,6 +91,17 @@ class Build:
         from slicecast.api import tables
 
         return tables.slices(self._slices)
+
+    @property
+    def services(self) -> pd.DataFrame:
+        from slicecast.api import tables
+
+        return tables.services(self.outlook)
+
+    def why(self, job: str, order_date: str | date | None = None) -> Why:
+        """The root cause in a sentence, and the simulated log."""
+        moment = parse_near_moment(as_text(order_date)) if order_date else None
+        return why(self.outlook, job, moment.date() if isinstance(moment, datetime) else moment)
 
     def slices_by(self, key: str) -> pd.DataFrame:
         """A row for each slice and each value of a job key or label. Each group's peak is its own."""
@@ -106,7 +120,13 @@ class Build:
         return tables.slices_by(self._slices, key, texts.cells(jobs[rows]), load)
 
     def runs(
-        self, start: When = None, end: When = None, *, where: WhereLike | None = None, running: bool = False
+        self,
+        start: When = None,
+        end: When = None,
+        *,
+        where: WhereLike | None = None,
+        running: bool = False,
+        due: bool = False,
     ) -> pd.DataFrame:
         """The runs that start in [start, end), by start and then job. `running` adds those under way at `start`."""
         import pandas as pd
@@ -117,14 +137,23 @@ class Build:
                 f"{size:,} runs are more than the limit of {MAX_ROWS:,} for one table. Narrow them with start, end "
                 "or where, or take them in pieces from iter_runs."
             )
-        return pd.concat(self._run_tables(runs, lo, hi, running=running), ignore_index=True)
+        return pd.concat(self._run_tables(runs, lo, hi, running=running, due=due), ignore_index=True)
 
     def iter_runs(
-        self, start: When = None, end: When = None, *, where: WhereLike | None = None, running: bool = False
+        self,
+        start: When = None,
+        end: When = None,
+        *,
+        where: WhereLike | None = None,
+        running: bool = False,
+        due: bool = False,
     ) -> Iterator[pd.DataFrame]:
         """As `runs`, in pieces, so that any number of them fits in memory."""
         return self._run_tables(
-            self._selected(where), *covered_frame(self._heading, start, end, self._now, self._notify), running=running
+            self._selected(where),
+            *covered_frame(self._heading, start, end, self._now, self._notify),
+            running=running,
+            due=due,
         )
 
     def report(
@@ -163,7 +192,7 @@ class Build:
             pieces.append(piece)
             if (listed := listed + len(piece)) >= MOST_RUNS:
                 break
-        return workbook(self.outlook, self.slices, pd.concat(pieces))
+        return workbook(self.outlook, self.slices, self.services, pd.concat(pieces))
 
     def page(self, chart: str | None = None, date_format: str | None = None) -> Page:
         """What the HTML, the PDF and the mail say."""
@@ -185,12 +214,12 @@ class Build:
         jobs = jobs[self._plan.jobs.keys.matching(globs(where))[jobs]]
         if not len(jobs):
             self._notify("No job that this build forecasts matches the filter.")
-        return Runs.of(self._plan.timetable, self._plan.jobs.duration, jobs)
+        return Runs.of(self._plan, jobs)
 
-    def _run_tables(self, runs: Runs, start: int, end: int, *, running: bool) -> Iterator[pd.DataFrame]:
+    def _run_tables(self, runs: Runs, start: int, end: int, *, running: bool, due: bool) -> Iterator[pd.DataFrame]:
         from slicecast.api import tables
 
-        table = tables.RunTable(self._plan.jobs, self._heading.window.clock.zone)
+        table = tables.RunTable(self._plan.jobs, self._heading.window.clock.zone, by_due=due)
         if running:
             yield table.of(runs.begun_before(start))
-        yield from map(table.of, runs.in_pieces(start, end, _ROWS_AT_ONCE))
+        yield from map(table.of, runs.in_pieces(start, end, _ROWS_AT_ONCE, by_due=due))

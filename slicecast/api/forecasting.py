@@ -1,24 +1,29 @@
 """From a forecast's settings and the jobs to a result: the one path through the layers."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from slicecast.analysis.load import measure
+from slicecast.analysis.load import measure, measure_pools
 from slicecast.api.project_file import ProjectFile
 from slicecast.model import VERSION
 from slicecast.model.arrays import Flags
 from slicecast.model.errors import BadValueError, InputError, Problem, SlicecastError
 from slicecast.model.forecast import Forecast
-from slicecast.model.jobs import NOT_FORECAST
+from slicecast.model.jobs import NOT_FORECAST, JobTable
 from slicecast.model.limits import MAX_RUNS
 from slicecast.model.progress import Progress
 from slicecast.model.result import Heading, Plan, Slices
+from slicecast.model.texts import matcher
 from slicecast.model.window import Window
-from slicecast.model.wording import count
+from slicecast.model.wording import count, quote, suggest
 from slicecast.schedules.engine import Expansion
+from slicecast.simulation.network import Network
+from slicecast.simulation.outages import outages
 from slicecast.simulation.runs import Runs
+from slicecast.simulation.simulator import looped_jobs, simulate
+from slicecast.simulation.statistics import RunTimes, statistics
 from slicecast.sources.estate import Estate
 
 
@@ -27,6 +32,7 @@ class Request(NamedTuple):
     settings: Forecast
     window: Window
     shown: Flags
+    network: Network
 
 
 def resolve(
@@ -42,6 +48,10 @@ def resolve(
             *estate.remarks.unreadable,
             *estate.unreadable,
         ]
+    network = Network(estate.jobs, file.site)
+    if all_read:
+        faults += [*network.problems(), *_site_problems(file, network)]
+    recurring = network.inherited(estate.jobs.keys["schedule"].given())
     for name, settings in wanted.items():
         try:
             window = settings.window(file.clock(settings), now)
@@ -49,10 +59,32 @@ def resolve(
                 if settings.group_by:
                     estate.jobs.keys.lookup(settings.group_by)
                 _require_calendars(estate, window)
-                requests.append(Request(name, settings, window, settings.shows(estate.jobs)))
+                requests.append(Request(name, settings, window, settings.shows(estate.jobs, recurring), network))
         except BadValueError as error:
             faults.append(file.problem(("forecasts", name), f"forecast {name}: {error}"))
     return requests, faults
+
+
+def _site_problems(file: ProjectFile, network: Network) -> Iterator[Problem]:
+    for name, service in network.site.services.items():
+        for glob in service.jobs:
+            if glob not in network.rows and not network.jobs.keys.matching({"name": [glob]}).any():
+                message = f"service {name}: there is no job {quote(glob)}. {suggest(glob, network.rows)}"
+                yield file.problem(("services", name, "jobs"), message)
+    for place, rule in enumerate(file.settings.rules):
+        downtime = rule.downtime(file.clock(Forecast()))
+        if not outages(network.jobs, replace(network.site, downtimes=[downtime], host_groups={})) and not any(
+            matcher(downtime.hosts)(name)
+            for group, members in network.site.host_groups.items()
+            for name in (group, *members)
+        ):
+            yield file.problem(
+                ("rules", place, "where"), "this downtime matches no job's host or server. Check its `where`."
+            )
+        if downtime.end <= downtime.start:
+            yield file.problem(
+                ("rules", place, "to"), "this downtime does not end after it starts. Correct `from` or `to`."
+            )
 
 
 def _require_calendars(estate: Estate, window: Window) -> None:
@@ -82,21 +114,35 @@ def readable(estate: Estate, *, keep_going: bool) -> Estate:
     return replace(estate, remarks=estate.remarks._replace(unreadable=left_out), unreadable=[])
 
 
+def timed(estate: Estate, now: int, runtime: str) -> tuple[JobTable, RunTimes]:
+    """The jobs with the durations that their history gives."""
+    past = statistics(estate.jobs, estate.history, now)
+    times = RunTimes.of(estate.jobs, estate.history.periods, past, runtime)
+    return times.applied(estate.jobs, past), times
+
+
 def forecast(
     request: Request, estate: Estate, now: int, inputs: str, progress: Progress
 ) -> tuple[Heading, Slices, Plan]:
-    jobs, window = estate.jobs, request.window
+    window, (jobs, times) = request.window, timed(estate, now, request.settings.runtime)
+    network = request.network if jobs is estate.jobs else Network(jobs, request.network.site)
     progress("Expanding schedules", 0)
     # A run that began up to its duration before the window is still under way in it.
     expansion = Expansion(jobs, estate.schedules, window.start - jobs.duration, window.end)
-    plan = Plan(jobs, request.shown, expansion.timetable(), expansion.hits(window.start), estate.remarks)
+    timetable, hits = expansion.timetable(), expansion.hits(window.start)
     del expansion
-    runs = Runs.of(plan.timetable, jobs.duration, plan.forecast_jobs)
-    if runs.starts.sizes.sum() > MAX_RUNS and (total := runs.touching(window.start, window.end)) > MAX_RUNS:
+    looped = looped_jobs(network, times, timetable, window)
+    simulated, begin = simulate(network, estate.schedules, times, looped, window, progress)
+    calendars = estate.schedules.calendars
+    plan = Plan(jobs, request.shown, timetable, hits, estate.remarks, network.site, calendars, looped, simulated, begin)
+    runs = Runs.of(plan, plan.forecast_jobs)
+    if runs.free.sizes.sum() > MAX_RUNS and (total := runs.touching(window.start, window.end)) > MAX_RUNS:
         raise SlicecastError(
             f"The forecast {request.name!r} has {total:,} runs; the limit is {MAX_RUNS:,}. "
             "Shorten the window, or narrow it with `where` or `exclude`."
         )
-    slices = Slices(window, window.bounds, measure(runs, window.cuts, progress))
+    slices = Slices(
+        window, window.bounds, measure(runs, window.cuts, progress), measure_pools(runs, window.cuts, network)
+    )
     heading = Heading(request.name, request.settings, window, now, VERSION, inputs, len(estate.remarks.unreadable))
     return heading, slices, plan

@@ -14,10 +14,10 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from slicecast.analysis.checks import Finding, check_jobs
+from slicecast.analysis.checks import Finding, check_batch, check_jobs
 from slicecast.api import cron_lines
 from slicecast.api.build import Build, WhereLike, globs
-from slicecast.api.forecasting import forecast, readable, resolve
+from slicecast.api.forecasting import forecast, readable, resolve, timed
 from slicecast.api.project_file import ProjectFile, Settings
 from slicecast.api.unattended_settings import MailedForecast
 from slicecast.model.durations import Span, parse_span
@@ -29,6 +29,9 @@ from slicecast.model.result import Heading, Plan, Slices
 from slicecast.model.settings import as_text, one_or_many
 from slicecast.model.wording import count, quote, suggest
 from slicecast.report.bars import unreadable_chart
+from slicecast.simulation.network import Network
+from slicecast.simulation.statistics import Statistics, statistics
+from slicecast.sources.estate import Estate
 from slicecast.sources.toml import Document
 from slicecast.store.builds import Store
 
@@ -178,12 +181,34 @@ class Project:
         """The jobs as they are read now, with each schedule in words and its next run."""
         from slicecast.api import tables
 
+        estate = self._estate(keep_going=keep_going)
+        rows = np.flatnonzero(estate.jobs.keys.matching(globs(where)))
+        zone = self.file.clock(Forecast()).zone
+        return tables.jobs(
+            timed(estate, self.now, "average")[0].take(rows), estate.schedules.take(rows), self.now, zone
+        )
+
+    def stats(self, where: WhereLike | None = None) -> pd.DataFrame:
+        """Run-time statistics from the history, for each job and period."""
+        from slicecast.api import tables
+
+        if not self.file.settings.history:
+            raise SlicecastError(f'{self.file.document.name} has no history. Add [history] with path = "runs.csv".')
+        estate = self._estate(keep_going=False)
+        for warning in estate.remarks.warnings:
+            if warning.file == self.file.settings.history.path:
+                self.notify(str(warning))
+        found = statistics(estate.jobs, estate.history, self.now)
+        wanted = estate.jobs.keys.matching(globs(where))[found.job]
+        return tables.stats(
+            estate.jobs, Statistics(*(column[wanted] for column in found)), list(estate.history.periods)
+        )
+
+    def _estate(self, *, keep_going: bool) -> Estate:
         estate = readable(self.file.estate(self.file.gather(), self.progress), keep_going=keep_going)
         if unreadable := estate.remarks.unreadable:
             self.notify(_left_out(len(unreadable)))
-        rows = np.flatnonzero(estate.jobs.keys.matching(globs(where)))
-        zone = self.file.clock(Forecast()).zone
-        return tables.jobs(estate.jobs.take(rows), estate.schedules.take(rows), self.now, zone)
+        return estate
 
     def check(self) -> list[Finding]:
         """Every problem in the sources and forecasts, errors first."""
@@ -205,7 +230,8 @@ class Project:
                 for each in requests
                 if each.settings.where_fails(estate.jobs)
             ),
-            *check_jobs(estate.jobs, estate.schedules, self.now),
+            *check_jobs(timed(estate, self.now, "average")[0], estate.schedules, self.now),
+            *(check_batch(Network(estate.jobs, self.file.site), estate.schedules, self.now) if not errors else ()),
             *(
                 Finding("note", "passed-over", p._replace(message=f"passed over: {p.message}."))
                 for p in remarks.passed_over

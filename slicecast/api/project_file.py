@@ -11,20 +11,25 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from slicecast.api.site_settings import Capacity, Members, Rule, ServiceSettings, parse_capacity
 from slicecast.api.unattended_settings import Email, MailedForecast, Purge
 from slicecast.model.clock import Clock
 from slicecast.model.durations import parse_seconds
 from slicecast.model.errors import BadValueError, InputError, Problem, SlicecastError
 from slicecast.model.forecast import Forecast
+from slicecast.model.keys import one_of
 from slicecast.model.moments import parse_clock_time
 from slicecast.model.progress import Progress, silent
-from slicecast.model.settings import KeyPath, Section, Text, ZoneName, checked
+from slicecast.model.settings import KeyPath, Section, Text, TextList, ZoneName, checked, parsed
+from slicecast.model.site import Service, Site
+from slicecast.model.wording import quote, suggest
 from slicecast.model.zones import parse_zone
 from slicecast.sources.calendars import CalendarSettings, read_calendars
 from slicecast.sources.contents import read_text
 from slicecast.sources.documents import at, list_at
 from slicecast.sources.estate import Estate, read_estate
 from slicecast.sources.files import Gathered, gather, open_file
+from slicecast.sources.history import HistorySettings, read_history
 from slicecast.sources.settings import FileOptions, Override, Source
 from slicecast.sources.sheet import SourceFile
 from slicecast.sources.toml import Document, read_jobs
@@ -39,6 +44,14 @@ class Settings(Section):
     sources: list[Source] = Field(default_factory=list)
     overrides: list[Override] = Field(default_factory=list)
     jobs: Any = None  # read with the sources, so that one bad job does not hide the stored builds
+    pools: dict[str, Capacity] = Field(default_factory=dict)
+    host_groups: dict[str, Members] = Field(default_factory=dict)
+    services: dict[str, ServiceSettings] = Field(default_factory=dict)
+    rules: list[Rule] = Field(default_factory=list)
+    history: HistorySettings | None = None
+    global_events: TextList = Field(default_factory=list)
+    external_events: Annotated[str, parsed(one_of("assume", "block"))] = "assume"
+    warm_up: Annotated[str, checked(parse_seconds)] = "2d"
     calendars: dict[str, CalendarSettings] = Field(default_factory=dict)
     forecasts: dict[str, MailedForecast] = Field(default_factory=dict)
     email: Email | None = None
@@ -101,17 +114,35 @@ class ProjectFile:
     def gather(self) -> Gathered:
         sources = enumerate(self.settings.sources)
         gathered = gather([(each, self.problem(("sources", n, "path"))) for n, each in sources if each], self.folder)
+
+        def opened(path: str | None, options: FileOptions) -> SourceFile | None:
+            source = Source(path="", **{key: getattr(options, key) for key in FileOptions.model_fields})
+            try:
+                return open_file(self.path(path), path, source, "table") if path else None
+            except InputError as error:
+                gathered.problems += error.problems
+                return None
+
         for name, calendar in self.settings.calendars.items():
-            for key, path in (("path", calendar.path), ("except_path", calendar.except_path)):
-                try:
-                    if path:
-                        options = {key: getattr(calendar, key) for key in FileOptions.model_fields}
-                        gathered.date_lists[name, key] = open_file(
-                            self.path(path), path, Source(path=path, **options), "table"
-                        )
-                except InputError as error:
-                    gathered.problems += error.problems
+            files = {key: opened(getattr(calendar, key), calendar) for key in ("path", "except_path")}
+            gathered.date_lists |= {(name, key): file for key, file in files.items() if file}
+        if history := self.settings.history:
+            gathered.history = opened(history.path, history)
         return gathered
+
+    @cached_property
+    def site(self) -> Site:
+        settings = self.settings
+        return Site(
+            {name: parse_capacity(text) for name, text in settings.pools.items()},
+            settings.host_groups,
+            {name: Service(each.jobs, each.deadline, each.days) for name, each in settings.services.items()},
+            [rule.downtime(self.clock(Forecast())) for rule in settings.rules if rule.enabled],
+            settings.global_events,
+            settings.external_events,
+            parse_seconds(settings.warm_up) if "warm_up" in settings.model_fields_set else 0,
+            self.timezone,
+        )
 
     def estate(self, gathered: Gathered, progress: Progress = silent) -> Estate:
         inline = SourceFile(self.document.name, "", "toml", Source(path=""))
@@ -126,13 +157,24 @@ class ProjectFile:
             [(override, self.problem(("overrides", n, "where"))) for n, override in overrides if override],
             progress,
         )
+        if (settings := self.settings.history) and gathered.history:
+            for name in set(settings.periods) - calendars.keys():
+                message = f"history.periods: {quote(name)} is not a calendar. {suggest(name, calendars)}"
+                problems.append(self.problem(("history", "periods"), message))
+            periods = {name: calendars[name] for name in settings.periods if name in calendars}
+            try:
+                history, notes = read_history(gathered.history, settings, estate.jobs, periods)
+                estate.remarks.warnings.extend(notes)
+                estate = replace(estate, history=history)
+            except InputError as error:
+                problems += error.problems
         return replace(estate, faults=[*estate.faults, *problems])
 
     def digest(self, name: str, sources_digest: str) -> str:
         """Changes when anything does that a build of this forecast depends on."""
         data = self.document.data
         shared = {
-            key: data.get(key) for key in ("day_start", "default_duration", "sources", "overrides", "jobs", "calendars")
+            key: value for key, value in data.items() if key not in ("forecasts", "email", "purge", "store", "reports")
         }
         own = {
             key: value for key, value in data.get("forecasts", {}).get(name, {}).items() if not key.startswith("email_")

@@ -9,14 +9,19 @@ from numpy.typing import NDArray
 
 from slicecast.analysis.checks import Finding
 from slicecast.analysis.upcoming import next_runs
-from slicecast.model.arrays import Ints
+from slicecast.model.arrays import Ints, ints
 from slicecast.model.jobs import LATEST, NOT_FORECAST, JobTable, Keys
 from slicecast.model.keys import BOOLEAN_KEYS, JOB_KEYS, LABEL
+from slicecast.model.moments import format_clock_time
 from slicecast.model.result import Heading, Load, Slices
+from slicecast.model.simulated import Simulated, Status
 from slicecast.model.texts import Texts
+from slicecast.model.waits import MILLION
+from slicecast.report.outlook import Outlook
+from slicecast.report.why import Why
 from slicecast.schedules.engine import Schedules
 from slicecast.schedules.words import describe
-from slicecast.simulation.runs import RunList
+from slicecast.simulation.statistics import Statistics
 
 _RUN_ATTRIBUTES = ("application", "host", "target_host", "server", "folder", "owner", "source")
 
@@ -38,7 +43,9 @@ def _label_fields(keys: Keys, taken: Collection[str]) -> dict[str, str]:
 
 
 def slices(found: Slices) -> pd.DataFrame:
-    return pd.DataFrame(_slice_columns(found, np.arange(len(found)), found.load))
+    peaks = np.array(list(found.pools.values())).reshape(len(found.pools), len(found)).T / MILLION
+    pools = [dict(zip(found.pools, row, strict=True)) for row in peaks.tolist()]
+    return pd.DataFrame(_slice_columns(found, np.arange(len(found)), found.load) | {"pools": pools})
 
 
 def slices_by(found: Slices, key: str, groups: NDArray[np.object_], load: Load) -> pd.DataFrame:
@@ -58,6 +65,7 @@ def _slice_columns(found: Slices, rows: Ints, load: Load) -> dict[str, object]:
         "starts": load.starts,
         "peak_running": load.peak_running,
         "busy_seconds": load.busy_seconds,
+        "peak_waiting": load.peak_waiting,
         "peak_at": _times(np.where(load.peak_running > 0, load.peak_at, LATEST), zone),
     }
 
@@ -65,33 +73,27 @@ def _slice_columns(found: Slices, rows: Ints, load: Load) -> dict[str, object]:
 class RunTable:
     """Makes tables of the runs of one set of jobs."""
 
-    def __init__(self, jobs: JobTable, zone: ZoneInfo) -> None:
+    def __init__(self, jobs: JobTable, zone: ZoneInfo, *, by_due: bool) -> None:
         keys = self._keys = jobs.keys
-        self._zone = zone
-        self._clock, self._clocks = keys.clocks()
+        self._zone, self._by_due = zone, by_due
         own = ("job", "order_date", "due", "start", "end", "status", "wait_seconds", "source")
         self._attributes = {key: key for key in _RUN_ATTRIBUTES} | _label_fields(keys, own)
         self._values = {column: _text_array(keys[column]) for column in ("name", *self._attributes.values())}
         self._rank, self._system = jobs.names.ranks(), jobs.flag("system")
 
-    def of(self, runs: RunList) -> pd.DataFrame:
-        order = np.lexsort((self._rank[runs.job], runs.start))
-        job, start, end = (column[order] for column in runs)
-        order_dates, clock = np.empty(len(job), "datetime64[D]"), self._clock[job]
-        for code in np.unique(clock):
-            order_dates[clock == code] = self._clocks[code].order_dates(start[clock == code])
-        days, day = np.unique(order_dates, return_inverse=True)
-        starts = _times(start, self._zone)
+    def of(self, runs: Simulated) -> pd.DataFrame:
+        times = runs.due if self._by_due else np.where(runs.started, runs.start, runs.due)
+        runs = runs.take(np.lexsort((runs.due, self._rank[runs.job], times)))
+        job, (days, day) = runs.job, np.unique(runs.day, return_inverse=True)
         return pd.DataFrame(
             {
                 "job": self._column("name", job),
-                "order_date": days.astype(object)[day],
-                # No job waits for another, so each run starts when it is due and ends OK.
-                "due": starts,
-                "start": starts,
-                "end": _times(end, self._zone),
-                "status": pd.array(["ok"], dtype="str").repeat(len(job)),
-                "wait_seconds": np.zeros_like(job),
+                "order_date": days.astype("datetime64[D]").astype(object)[day],
+                "due": _times(runs.due, self._zone),
+                "start": _times(runs.start, self._zone),
+                "end": _times(np.where(runs.started, runs.end, LATEST), self._zone),
+                "status": pd.array([status.name.lower() for status in Status], dtype="str").take(runs.status),
+                "wait_seconds": pd.arrays.IntegerArray(runs.start - runs.due, ~runs.started),
                 **{field: self._column(column, job) for field, column in self._attributes.items()},
                 "system": self._system[job],
             }
@@ -111,6 +113,8 @@ def jobs(table: JobTable, schedules: Schedules, now: int, zone: ZoneInfo) -> pd.
     words = [describe(schedules.parsed[code]) for code in used.values.tolist()]
     in_words = Texts(used.inverse_indices, words).cells()
     in_words[table.one_time] = "once"
+    triggered = keys["triggered_by"].given()
+    in_words[triggered] = "after each run of " + keys["triggered_by"].cells()[triggered]
     for key, phrase in (
         ("calendar", ", on days of the calendar "),
         ("except_calendar", ", except on days of the calendar "),
@@ -131,6 +135,44 @@ def jobs(table: JobTable, schedules: Schedules, now: int, zone: ZoneInfo) -> pd.
         "line": keys.line,
     }
     return pd.DataFrame(columns | {field: text(keys[label]) for field, label in _label_fields(keys, columns).items()})
+
+
+def services(outlook: Outlook) -> pd.DataFrame:
+    days, causes, zone = outlook.services, outlook.causes, outlook.heading.window.clock.zone
+    return pd.DataFrame(
+        {
+            "service": [day.service for day in days],
+            "order_date": [day.order_date for day in days],
+            "deadline": _times(ints([day.deadline for day in days]), zone),
+            "end": _times(ints([day.end or LATEST for day in days]), zone),
+            "slack_seconds": pd.array([day.slack for day in days], dtype="Int64"),
+            "status": [day.status for day in days],
+            "critical_path": [list(map(causes.name, causes.critical_path(day.run))) for day in days],
+        }
+    )
+
+
+def why(found: Why, zone: ZoneInfo) -> pd.DataFrame:
+    """A row for each line of the log, or just one if the job has no run."""
+    dates, dues, times, texts = zip(*found.log, strict=True) if found.log else ([None], [LATEST], [LATEST], [None])
+    log = {"order_date": dates, "due": _times(ints(dues), zone), "time": _times(ints(times), zone), "event": texts}
+    return pd.DataFrame({"job": found.job, **log, "cause": found.cause})
+
+
+def stats(table: JobTable, found: Statistics, periods: list[str]) -> pd.DataFrame:
+    frame = pd.DataFrame(
+        {
+            "job": table.names.cells(found.job),
+            "period": pd.array([None, *periods], dtype="str").take(found.period),
+            "runs": found.runs,
+            **{f"{name}_seconds": getattr(found, name) for name in ("average", "minimum", "maximum", "stddev")},
+            **{
+                name: [format_clock_time(each) for each in getattr(found, name).tolist()]
+                for name in ("average_start", "average_end")
+            },
+        }
+    )
+    return frame.sort_values("job", kind="stable", ignore_index=True)
 
 
 def findings(found: Sequence[Finding]) -> pd.DataFrame:

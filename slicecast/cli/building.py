@@ -90,7 +90,9 @@ def preview(
 @click.argument("names", metavar="[NAME]...", nargs=-1)
 @window_options
 @keep_going_option
-@click.option("--strict", is_flag=True, help="Exit 3 if a limit is passed or a job could not be read.")
+@click.option(
+    "--strict", is_flag=True, help="Exit 3 if a limit is passed, a service is not on time, or a job could not be read."
+)
 @click.pass_obj
 def build(session: Session, /, names: tuple[str, ...], keep_going: bool, strict: bool, **window: str | None) -> None:
     """Build and store these forecasts, or all of them.

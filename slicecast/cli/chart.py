@@ -13,7 +13,7 @@ from slicecast.report.outlook import Outlook
 
 _MOST_ROWS = 36
 _EIGHTHS = " ▏▎▍▌▋▊▉"
-_STATUS_COLOURS = {"over": "red", "incomplete": "yellow", "clear": "green"}
+_STATUS_COLOURS = {"over": "red", "late": "red", "blocked": "yellow", "incomplete": "yellow", "clear": "green"}
 
 
 def show_build(session: Session, build: Build) -> None:
@@ -58,7 +58,7 @@ def _chart(outlook: Outlook, width: int) -> list[str]:
     lines = [styled(f"{'':{margin}}  {f'starts per {window.size.noun}'[:half]:{half}}  peak running", dim=True)]
     lines += [f"{label:{margin}}  {a}  {b}".rstrip() for label, a, b in zip(labels, left, right, strict=True)]
     keys = [f"Each row shows the highest of {starts.merged:,} slices."] * (starts.merged > 1)
-    keys += ["! is over the limit."] * any(breach.figure != "busy_seconds" for breach in outlook.breaches)
+    keys += ["! is over the limit."] * any(breach.figure in ("starts", "peak_running") for breach in outlook.breaches)
     return lines + [styled(textwrap.fill(" ".join(keys), width), dim=True)] * bool(keys)
 
 

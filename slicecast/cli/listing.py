@@ -28,6 +28,8 @@ def show(tables: Iterable[pd.DataFrame], form: str) -> None:
 
 def _distinct(column: pd.Series) -> tuple[NDArray[np.intp], list[object]]:
     """Each distinct value once, as plain Python, so that it is formatted once. Code -1 is the last: missing."""
+    if len(column) and isinstance(column.iloc[0], dict | list):
+        return np.arange(len(column)), column.tolist()
     codes, values = pd.factorize(column)
     if isinstance(values, pd.DatetimeIndex):
         return codes, [*_iso_times(values), None]
@@ -68,7 +70,15 @@ def _csv(tables: Iterable[pd.DataFrame]) -> Iterator[str]:
             )
 
 
+def _flat(value: object) -> object:
+    """A list or a mapping, as a table's cell holds it."""
+    if isinstance(value, dict):
+        return ", ".join(f"{key}={amount:.12g}" for key, amount in value.items())
+    return ", ".join(value) if isinstance(value, list) else value
+
+
 def _csv_cell(value: object) -> str:
+    value = _flat(value)
     if not isinstance(value, str):
         return "" if value is None else str(value).lower()
     # A spreadsheet would run such a cell as a formula.
@@ -102,4 +112,4 @@ def _text(tables: Iterable[pd.DataFrame]) -> Iterator[str]:
 def _text_cell(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return "" if value is None else printable(str(value))
+    return "" if value is None else printable(str(_flat(value)))

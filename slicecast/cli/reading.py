@@ -85,9 +85,12 @@ def runs(
 
     if running and due:
         raise click.UsageError("Give --running or --due, not both.")
-    tables = session.project().stored(name, build_id).iter_runs(start, end, where=where, running=running)
+    tables = session.project().stored(name, build_id).iter_runs(start, end, where=where, running=running, due=due)
     if form == "table":
-        tables = (table[["job", "order_date", "start", "end", "status", "application", "host"]] for table in tables)
+        tables = (
+            table[["job", "order_date", "start", "end", "status", "wait_seconds", "application", "host"]]
+            for table in tables
+        )
     show(tables, form)
 
 

@@ -21,6 +21,10 @@ class Clock(NamedTuple):
     def local(self, instant: int | np.integer) -> datetime:
         return datetime.fromtimestamp(int(instant), self.zone)
 
+    def is_repeated(self, instant: int) -> bool:
+        local = self.local(instant)
+        return local.replace(fold=0).utcoffset() != local.replace(fold=1).utcoffset()
+
     def wall(self, moment: Moment) -> datetime:
         """A plain date stands for its New Day."""
         if isinstance(moment, datetime):

@@ -61,6 +61,7 @@ class Limits(Section):
     starts: Ceiling = None
     peak_running: Ceiling = None
     busy_seconds: Ceiling = None
+    peak_waiting: Ceiling = None
 
     def given(self) -> dict[str, int]:
         return self.model_dump(exclude_none=True)
@@ -127,12 +128,12 @@ class Forecast(Section):
         """A `where` that matches nothing is most likely a slip, and must not pass for a quiet night."""
         return bool(self.where) and not jobs.keys.matching(self.where).any()
 
-    def shows(self, jobs: JobTable) -> Flags:
+    def shows(self, jobs: JobTable, recurring: Flags) -> Flags:
         shown = jobs.keys.matching(self.where)
         if self.exclude:
             shown &= ~jobs.keys.matching(self.exclude)
         if self.exclude_system:
             shown &= ~jobs.flag("system")
         if self.include != "all":
-            shown &= jobs.one_time == (self.include == "one-time")
+            shown &= recurring == (self.include == "recurring")
         return shown

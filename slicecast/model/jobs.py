@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -22,6 +23,7 @@ EARLIEST, LATEST = -(1 << 40), 1 << 40
 
 # Columns beside the job keys: the name before it was made unique, and why a job has no forecast.
 PROGRAM, NOT_FORECAST = "program", "not_forecast"
+DURATION_FROM = "duration_from"  # override or history, where the job's own duration is not used
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,10 @@ class Keys:
 
     def clocks(self) -> tuple[Ints, list[Clock]]:
         """The distinct clocks, after the number of each job's."""
+        return self._clocks
+
+    @cached_property
+    def _clocks(self) -> tuple[Ints, list[Clock]]:
         zone, day_start = self["timezone"], self["day_start"]
         codes, rows = distinct(zone.codes, day_start.codes)
         return codes, [Clock(parse_zone(zone[row]), parse_clock_time(day_start[row])) for row in rows]
@@ -104,7 +110,7 @@ class JobTable:
 
     @property
     def assumed_duration(self) -> Flags:
-        return ~self.keys["duration"].given()
+        return ~self.keys["duration"].given() & ~self.keys[DURATION_FROM].given()
 
     def flag(self, key: str) -> Flags:
         return self.keys[key].test("true".__eq__)

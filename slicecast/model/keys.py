@@ -1,18 +1,23 @@
 """The keys of a job, and how the text of each is read."""
 
-import math
-import re
 from collections.abc import Callable
-from decimal import Decimal
 
 from slicecast.model.durations import parse_seconds
 from slicecast.model.errors import BadValueError
 from slicecast.model.moments import parse_clock_time, parse_moment, parse_near_moment
+from slicecast.model.waits import (
+    parse_events,
+    parse_locks,
+    parse_needs,
+    parse_priority,
+    parse_repeat,
+    parse_time_limit,
+    parse_waits,
+)
 from slicecast.model.wording import quote
 from slicecast.model.zones import parse_zone
 
 LABEL = "labels."
-MILLION = 1_000_000
 
 _BOOLEANS = dict.fromkeys(("true", "yes", "y", "t", "on", "1", "1.0", "enabled", "active"), True)
 _BOOLEANS |= dict.fromkeys(
@@ -35,22 +40,6 @@ def one_of(*allowed: str) -> Callable[[str], str]:
     return parse
 
 
-def parse_start_by(text: str) -> int:
-    """Seconds after the due time or, for a time of day, -1 less its seconds after midnight."""
-    return -1 - parse_clock_time(text) if re.fullmatch(r"\d\d?:\d\d", text) else parse_seconds(text)
-
-
-def parse_needs(text: str) -> dict[str, int]:
-    """Pool name to quantity, in whole millionths."""
-    needs = {}
-    for item in re.split(r"[,;](?!\d+\s*(?:[,;]|$))", text):
-        found = re.fullmatch(r"\s*([^=]*[^=\s])\s*(?:=\s*(\d{0,12}[.,]?\d+(?:e-\d\d?)?)\s*)?", item, re.ASCII)
-        if not found or found[1] in needs:
-            raise BadValueError(f"{quote(text)} is not a list of pools and quantities. Write it like db=1, cpu=0.5.")
-        needs[found[1]] = math.ceil(Decimal((found[2] or "1").replace(",", ".")) * MILLION)
-    return needs
-
-
 JOB_KEYS: dict[str, Callable[[str], object]] = {
     "name": str,
     "schedule": str,
@@ -69,7 +58,21 @@ JOB_KEYS: dict[str, Callable[[str], object]] = {
     "pinned": parse_boolean,
     "overlap": one_of("allow", "skip", "queue", "latest", "replace"),
     "missed": one_of("wait", "skip", "latest"),
-    "start_by": parse_start_by,
+    "triggered_by": str,
+    "after": str,
+    "after_if_scheduled": str,
+    "ordered_by": str,
+    "look_back": parse_seconds,
+    "waits_for": parse_waits,
+    "adds": parse_events,
+    "deletes": parse_events,
+    "confirm": parse_boolean,
+    "fails": parse_boolean,
+    "critical": parse_boolean,
+    "priority": parse_priority,
+    "locks": parse_locks,
+    "repeat": parse_repeat,
+    "start_by": parse_time_limit,
     "needs": parse_needs,
     "calendar": str,
     "except_calendar": str,
@@ -86,14 +89,8 @@ BOOLEAN_KEYS = tuple(key for key, parse in JOB_KEYS.items() if parse is parse_bo
 MOMENT_KEYS = ("at", "active_from", "active_until", "anchor")
 DURATION_KEYS = tuple(key for key, parse in JOB_KEYS.items() if parse is parse_seconds)
 
-# Each of these decides whether or when a run starts. Taking one for a label would give a wrong forecast.
-UNSUPPORTED_KEYS = frozenset(
-    {
-        *("triggered_by", "after", "after_if_scheduled", "look_back", "ordered_by", "waits_for", "confirm"),
-        *("repeat", "locks"),
-    }
-)
-UNSUPPORTED = "changes when a job runs, and this version does not simulate it"
+LIST_KEYS = ("triggered_by", "after", "after_if_scheduled", "ordered_by", "waits_for", "adds", "deletes")
+PAIR_KEYS = ("needs", "locks", "repeat")
 
 
 def column_of(key: str) -> str:

@@ -18,7 +18,7 @@ _CLOCK_TIME = re.compile(r"(\d{1,2}):([0-5]\d)(?::([0-5]\d))?", re.ASCII)
 
 def parse_moment(text: str, date_order: str = "") -> Moment:
     """A plain date stays a date, since it stands for a whole working day."""
-    for kind in (date, datetime):
+    for kind in (date, datetime) if len(text) <= 10 else (datetime,):
         try:
             return kind.fromisoformat(text)
         except ValueError:

@@ -1,15 +1,19 @@
 """What a build consists of."""
 
 import shlex
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from slicecast.model.arrays import Flags, Ints
+from slicecast.model.arrays import Flags, Ints, ints
+from slicecast.model.calendars import Calendar
 from slicecast.model.errors import Problem
 from slicecast.model.forecast import Forecast
 from slicecast.model.jobs import JobTable
+from slicecast.model.simulated import Simulated
+from slicecast.model.site import Site
 from slicecast.model.timetable import Hits, Timetable
 from slicecast.model.window import Window
 
@@ -21,6 +25,7 @@ class Load(NamedTuple):
     peak_running: Ints
     peak_at: Ints  # the first instant at which the peak is reached
     busy_seconds: Ints
+    peak_waiting: Ints
 
     def figure(self, name: str) -> Ints:
         return self[self._fields.index(name)]
@@ -31,6 +36,7 @@ class Slices:
     window: Window
     bounds: Ints  # where each slice starts, and where the last ends
     load: Load
+    pools: dict[str, Ints]  # the peak use of each, in millionths
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
@@ -42,6 +48,18 @@ class Slices:
     @property
     def partial(self) -> Flags:
         return np.diff(self.bounds) != np.diff(self.cuts)
+
+
+class History(NamedTuple):
+    """Past runs that ended OK, and the calendars whose days have statistics of their own."""
+
+    job: Ints
+    start: Ints
+    end: Ints
+    periods: Mapping[str, Calendar]
+
+
+NO_HISTORY = History(ints([]), ints([]), ints([]), {})
 
 
 class Remarks(NamedTuple):
@@ -80,6 +98,11 @@ class Plan:
     timetable: Timetable
     hits: Hits
     remarks: Remarks
+    site: Site
+    calendars: Mapping[str, Calendar]
+    looped: Flags  # the jobs whose runs are in `simulated`, and not in the timetable
+    simulated: Simulated  # with those of hidden jobs and of the warm-up
+    begin: int  # of the warm-up
 
     @property
     def forecast_jobs(self) -> Ints:

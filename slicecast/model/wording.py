@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from slicecast.model.secrets import redact
 
@@ -31,6 +31,12 @@ def suggest(word: str, known: Iterable[str]) -> str:
     if nearest := difflib.get_close_matches(word.lower(), words, n=1):
         return f"Did you mean {quote(nearest[0])}?"
     return f"Use one of: {', '.join(words[:40])}." if words else ""
+
+
+def listed(names: Sequence[str], most: int) -> str:
+    """'a, b and c', or 'a, b, c and 4 more'."""
+    parts = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else names
+    return " and ".join(filter(None, (", ".join(parts[:-1]), parts[-1] if parts else "")))
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

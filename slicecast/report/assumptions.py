@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from slicecast.analysis.checks import EFFECT_WORDS
-from slicecast.analysis.upcoming import shortest_gaps
 from slicecast.model.arrays import Flags, Ints, distinct
 from slicecast.model.durations import format_seconds
 from slicecast.model.errors import Problem
@@ -43,9 +42,17 @@ def assumptions(outlook: Outlook) -> Iterator[Note]:
     if (assumed := counted & plan.timetable.assumed).any():
         text = "Assumed start time for {}: an interval with no anchor, or a random delay, is placed by the job's name."
         yield _of_jobs(outlook, assumed, text)
-    guarded = np.flatnonzero(counted & jobs.keys["overlap"].test(lambda policy: policy not in ("", "allow")))
-    if len(guarded := guarded[jobs.duration[guarded] > shortest_gaps(plan.timetable, guarded)]):
-        yield _of_jobs(outlook, guarded, "Every run is counted for {} whose `overlap` would skip or hold some.")
+    if (confirmed := counted & jobs.flag("confirm")).any():
+        yield _of_jobs(
+            outlook, confirmed, "Assumed confirmation for {}: at the job's average start time, or else at once."
+        )
+    assumes_events = plan.site.external_events == "assume" and jobs.keys["waits_for"].given().any()
+    if events := sorted({name for _, name in outlook.network.outside_events}) if assumes_events else []:
+        text = (
+            f"Assumed arrival of {count(len(events), 'event')} that no job adds: "
+            "at the waiting job's average start time, or else when it is due."
+        )
+        yield Note(text, events[:_MOST_NAMED], max(len(events) - _MOST_NAMED, 0), "slicecast jobs --format csv")
     reasons = jobs.keys[NOT_FORECAST]
     for code, reason in enumerate(reasons.values):
         if reason and (left_out := plan.shown & (reasons.codes == code)).any():

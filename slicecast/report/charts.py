@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import StepPatch
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from slicecast.model.arrays import Ints, ints
 from slicecast.report.outlook import Outlook
 from slicecast.report.series import Series
 from slicecast.report.ticks import ticks
@@ -23,7 +24,7 @@ _FONT = "DejaVu Sans"
 
 @dataclass(frozen=True)
 class Chart:
-    """`kind` is bar, horizontal-bar, line, or area."""
+    """`kind` is bar, horizontal-bar, line, area, or pools: lines that do not add up."""
 
     outlook: Outlook
     series: Series
@@ -37,6 +38,8 @@ class Chart:
 
     @property
     def height(self) -> int:
+        if self.kind == "pools":
+            return 130
         if self.upright:
             return 215 if self.width == WIDE else 190
         return int(np.clip(18 * len(self.series.bars.slices), 60, 500)) + 40
@@ -45,12 +48,16 @@ class Chart:
     def plot(self) -> tuple[float, float, float, float]:
         """The left, top, right and bottom of the plotted area, in points from the top left."""
         if self.upright:
-            return 16 + 6 * len(_amount(self._top)), 16, self.width - 20, self.height - 32
+            return 16 + 6 * (len(_amount(self._top)) + (self.kind == "pools")), 16, self.width - 20, self.height - 32
         return 100, 18, self.width - 40, self.height - 22
 
     @property
+    def _heights(self) -> Ints:
+        return ints(self.series.values.max(axis=0) if self.kind == "pools" else self.series.values.sum(axis=0))
+
+    @property
     def _top(self) -> int:
-        highest = int(self.series.values.sum(axis=0).max())
+        highest = int(self._heights.max())
         # A limit far above the load would flatten the chart; the caption gives it.
         limit = self.series.limit if self.series.limit is not None and self.series.limit <= 4 * highest else 0
         return max(highest, limit, 1)
@@ -96,7 +103,9 @@ class Chart:
             )
         )
         self._frame(axes)
-        if self.kind == "line":
+        if self.kind == "pools":
+            self._steps(axes)
+        elif self.kind == "line":
             self._lines(axes)
         else:
             self._stack(axes)
@@ -113,7 +122,7 @@ class Chart:
         labels = [f"{m.label}\n{m.context}" if self.upright else f"{m.context} {m.label}" for m in marks]
         time.set_ticks([mark.slice + middle for mark in marks], [label.strip() for label in labels])
         amount.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 2.5, 5, 10]))
-        amount.set_major_formatter(FuncFormatter(lambda value, _: _amount(int(value))))
+        amount.set_major_formatter(FuncFormatter(lambda value, _: _amount(int(value)) + "%" * (self.kind == "pools")))
         amount.grid(color=_RULE, linewidth=0.7)
         axes.set(
             **({"xlim": (0, slices), "ylim": (0, top)} if self.upright else {"xlim": (0, top), "ylim": (slices, 0)})
@@ -136,6 +145,12 @@ class Chart:
             orientation: Literal["vertical", "horizontal"] = "vertical" if self.upright else "horizontal"
             axes.add_artist(StepPatch(top, edges, orientation=orientation, facecolor=colour, linewidth=0))
 
+    def _steps(self, axes: Axes) -> None:
+        for row, colour in zip(self.series.values, self.colours, strict=False):
+            axes.add_artist(
+                StepPatch(row, self.series.bars.edges, facecolor=f"{colour}30", edgecolor=colour, linewidth=1.2)
+            )
+
     def _lines(self, axes: Axes) -> None:
         edges, values = self.series.bars.edges, self.series.values
         middles, marker = (edges[:-1] + edges[1:]) / 2, "o" if len(edges) < 40 else ""
@@ -151,13 +166,13 @@ class Chart:
         line, band = (axes.axhline, axes.axvspan) if self.upright else (axes.axvline, axes.axhspan)
         line(limit, color="white", linewidth=2.2, alpha=0.75)
         line(limit, color=_ALARM, linewidth=1, linestyle=(0, (4, 3)))
-        over = np.flatnonzero(np.diff(self.series.values.sum(axis=0) > limit, prepend=False, append=False))
+        over = np.flatnonzero(np.diff(self._heights > limit, prepend=False, append=False))
         for lo, hi in edges[over].reshape(-1, 2).tolist():
             band(lo, hi, color="#fbe3e0", linewidth=0, zorder=0)
         # Above the plot, where no bar can hide it, on the side away from the peak's figure.
         right = self._peak_middle() < edges[-1] / 2 if self.upright else limit > self._top / 2
         axes.annotate(
-            f"- - -  limit {limit:,}",
+            "- - -  capacity" if self.kind == "pools" else f"- - -  limit {limit:,}",
             (int(right), 1),
             (0, 5),
             xycoords="axes fraction",
@@ -167,11 +182,11 @@ class Chart:
         )
 
     def _peak_middle(self) -> float:
-        bar = int(self.series.values.sum(axis=0).argmax())
+        bar = int(self._heights.argmax())
         return float(self.series.bars.edges[bar : bar + 2].mean())
 
     def _mark_peak(self, axes: Axes) -> None:
-        if not (peak := int(self.series.values.sum(axis=0).max())):
+        if self.kind == "pools" or not (peak := int(self._heights.max())):
             return
         colour = _ALARM if self.series.limit is not None and peak > self.series.limit else _INK
         place, offset = ((self._peak_middle(), peak), (0, 4)) if self.upright else ((peak, self._peak_middle()), (4, 0))

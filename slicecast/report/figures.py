@@ -28,7 +28,10 @@ def key_figures(outlook: Outlook) -> list[KeyFigure]:
     if load.starts.any():
         detail = outlook.slice_phrase(int(load.starts.argmax()))
         figures.append(KeyFigure("Peak starts", f"{load.starts.max():,}", detail, "starts" in over))
-    if outlook.peak:
+    if waiting := int(load.peak_waiting.max()):
+        detail = outlook.slice_phrase(int(load.peak_waiting.argmax()))
+        figures.append(KeyFigure("Peak waiting", f"{waiting:,}", detail, "peak_waiting" in over))
+    elif outlook.peak:
         average = int(load.busy_seconds.sum()) / (window.end - window.start)
         detail = f"{load.busy_seconds.sum() / 3600:,.1f} busy hours".replace(".0 ", " ")
         figures.append(

@@ -6,13 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from slicecast.analysis.causes import Causes
 from slicecast.analysis.groups import telling_key
+from slicecast.analysis.services import LATE, WILL_NOT_COMPLETE, ServiceDay, service_days
 from slicecast.model.arrays import Ints, totals
 from slicecast.model.durations import DAY
 from slicecast.model.forecast import MATCHES_NOTHING
 from slicecast.model.result import Heading, Plan, Slices
+from slicecast.model.simulated import Status
 from slicecast.model.wording import count, short
 from slicecast.report.dates import Dates
+from slicecast.simulation.network import Network
 from slicecast.simulation.runs import Runs
 
 
@@ -24,13 +28,15 @@ class Breach(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    status: str  # over, incomplete, clear, failed, or unjudged where there are no limits
+    status: str  # one of those that have a word, or unjudged where there are no limits or services
     sentence: str
 
     @property
     def word(self) -> str:
         words = {
             "over": "Over the limit",
+            "late": "Service at risk",
+            "blocked": "Runs will not start",
             "incomplete": "Incomplete",
             "clear": "All clear",
             "failed": "Forecast failed",
@@ -50,6 +56,20 @@ class Outlook:
     plan: Plan
     runs: Runs
     dates: Dates
+
+    @cached_property
+    def network(self) -> Network:
+        return Network(self.plan.jobs, self.plan.site)
+
+    @cached_property
+    def causes(self) -> Causes:
+        return Causes(self.plan, self.network)
+
+    @cached_property
+    def services(self) -> list[ServiceDay]:
+        return (
+            service_days(self.plan, self.network, self.causes, self.heading.window) if self.plan.site.services else []
+        )
 
     @cached_property
     def group_key(self) -> str:
@@ -103,10 +123,35 @@ class Outlook:
         sentences = [self._breach(breach) for breach in self.breaches]
         if all(breach.figure != "peak_running" for breach in self.breaches):
             sentences.append(self._peak(limits.get("peak_running")))
+        troubles = self._service_troubles()
+        stuck = self.runs.never_starting(self.heading.window.start, self.heading.window.end)
+        blocked = int((stuck.status == Status.BLOCKED).sum())
+        sentences += troubles + [f"{count(blocked, 'run')} will not start."] * bool(blocked)
         if unreadable := self.heading.unreadable:
             sentences.append(f"{count(unreadable, 'entry', 'entries')} could not be read, so the load may be higher.")
-        status = "over" if self.breaches else "incomplete" if unreadable else "clear" if limits else "unjudged"
-        return Verdict(status, " ".join(sentences))
+        found = {
+            "over": self.breaches,
+            "late": troubles,
+            "incomplete": unreadable,
+            "blocked": blocked,
+            "clear": limits or self.services,
+        }
+        return Verdict(next((status for status, holds in found.items() if holds), "unjudged"), " ".join(sentences))
+
+    def _service_troubles(self) -> list[str]:
+        sentences = []
+        for status, one, several in (
+            (WILL_NOT_COMPLETE, "will not complete", "will not complete"),
+            (LATE, "is late", "are late"),
+        ):
+            days = [day for day in self.services if day.status == status]
+            if len(names := {day.service for day in days}) > 1:
+                sentences.append(f"{len(names):,} services {several}.")
+            elif days:
+                sentences.append(
+                    f"The service {short(days[0].service)} {one}{f' on {len(days):,} days' * (len(days) > 1)}."
+                )
+        return sentences
 
     def runs_command(self, start: int | str, end: int | str) -> str:
         """The command that lists a frame's runs; empty for a build that is not stored."""
@@ -141,7 +186,9 @@ class Outlook:
             return self._peak(breach.limit)
         value = int(self.slices.load.figure(breach.figure)[breach.worst])
         cause = self._cause(self.in_slice(breach.worst)) if breach.figure == "starts" else ""
-        amount = count(value, "start" if breach.figure == "starts" else "busy second")
+        amount = count(
+            value, {"starts": "start", "busy_seconds": "busy second", "peak_waiting": "waiting run"}[breach.figure]
+        )
         return f"{amount} {self.slice_phrase(breach.worst)}, over the limit of {breach.limit:,}{cause}."
 
     def _cause(self, runs: Ints) -> str:

@@ -8,13 +8,14 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from slicecast.model.forecast import CHARTS
+from slicecast.report import batch
 from slicecast.report.assumptions import assumptions, clock_changes
 from slicecast.report.charts import NARROW, WIDE, Chart
 from slicecast.report.figures import key_figures
 from slicecast.report.live import live_data
 from slicecast.report.members import busiest_slices, peak_shares
 from slicecast.report.outlook import Outlook
-from slicecast.report.series import Series, chart_data, heat_map
+from slicecast.report.series import COLOURS, Series, chart_data, heat_map
 from slicecast.report.templates import render, template_text
 
 
@@ -33,6 +34,12 @@ class Page:
         self.heat = heat_map(outlook)
         self.shares = peak_shares(outlook, 6)
         self.busiest = busiest_slices(outlook)
+        self.services = batch.service_rows(outlook)
+        self.stuck, self.more_stuck = batch.stuck_rows(outlook)
+        self.pools = batch.pool_rows(outlook)
+        self._pool_lines = batch.pool_series(outlook, self.pools)
+        self.pool_colours = dict(zip(self._pool_lines[0], COLOURS, strict=False)) if self._pool_lines else {}
+        self.timeline = batch.timeline(outlook)
         self.assumptions = list(assumptions(outlook))
         self.clock_changes = list(clock_changes(outlook))
         self._drawings: dict[tuple[str, int], Drawing] = {}
@@ -42,10 +49,14 @@ class Page:
         return dict(zip(self.data.groups.names, self.data.colours, strict=True))
 
     def series(self, kind: str) -> Series:
+        if kind == "pools" and self._pool_lines:
+            return self._pool_lines[1]
         return {"area": self.data.running, "horizontal-bar": self.data.starts_in_rows}.get(kind, self.data.starts)
 
     def chart_of(self, kind: str, width: int) -> Chart:
-        return Chart(self.outlook, self.series(kind), self.data.colours, kind, width)
+        return Chart(
+            self.outlook, self.series(kind), list(COLOURS) if kind == "pools" else self.data.colours, kind, width
+        )
 
     def drawing(self, kind: str, width: int) -> Drawing:
         if (kind, width) not in self._drawings:

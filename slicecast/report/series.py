@@ -17,7 +17,7 @@ from slicecast.report.outlook import Outlook
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, with Tol's indigo for their red: that is
 # too near the colour of a limit.
-_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#332288", "#ddcc77")
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#332288", "#ddcc77")
 _REST_COLOUR = "#b4bcc6"
 _MOST_ROWS = 100
 _MOST_HEAT_DAYS = 45
@@ -40,14 +40,14 @@ class ChartData:
     @property
     def colours(self) -> list[str]:
         named = len(self.groups.names) - self.groups.has_rest
-        return [*_COLOURS[:named], *[_REST_COLOUR] * self.groups.has_rest]
+        return [*COLOURS[:named], *[_REST_COLOUR] * self.groups.has_rest]
 
 
 def chart_data(outlook: Outlook) -> ChartData:
     load, cuts, window = outlook.slices.load, outlook.slices.cuts, outlook.heading.window
     # The last measure gives a place to jobs that only began before the window.
     measures = [outlook.in_window, outlook.at_peak, outlook.runs.under_way(window.start)]
-    groups = leading_groups(outlook.plan.jobs.keys, outlook.group_key, measures, len(_COLOURS) - 1)
+    groups = leading_groups(outlook.plan.jobs.keys, outlook.group_key, measures, len(COLOURS) - 1)
     columns, rows = fit(load.starts, window, MOST_BARS), fit(load.starts, window, _MOST_ROWS)
     running = fit(load.peak_running, window, MOST_BARS)
 

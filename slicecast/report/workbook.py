@@ -15,16 +15,24 @@ from slicecast.report.outlook import Outlook
 
 MOST_RUNS = 50_000
 _MOST_ROWS = 1_048_575  # Excel's limit, less the header
+_MOST_POOLS = 16_000
 _LONGEST_TEXT = 32_767
 
 
-def workbook(outlook: Outlook, slices: pd.DataFrame, runs: pd.DataFrame) -> bytes:
+def workbook(outlook: Outlook, slices: pd.DataFrame, services: pd.DataFrame, runs: pd.DataFrame) -> bytes:
     buffer = io.BytesIO()
     with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
         writer = _Writer(book)
         writer.summary(_summary(outlook, min(len(runs), MOST_RUNS)))
-        writer.table("Slices", slices.head(_MOST_ROWS))
-        writer.table("Runs", runs.head(MOST_RUNS))
+        pools = pd.DataFrame(slices["pools"].tolist()).add_prefix("pool ")
+        writer.table(
+            "Slices", pd.concat([slices.drop(columns="pools"), pools.iloc[:, :_MOST_POOLS]], axis=1).head(_MOST_ROWS)
+        )
+        if len(services):
+            writer.table(
+                "Services", services.assign(critical_path=services["critical_path"].map(", ".join)), "deadline"
+            )
+        writer.table("Runs", runs.head(MOST_RUNS), "due")
     return buffer.getvalue()
 
 
@@ -60,10 +68,10 @@ class _Writer:
             for column, value in enumerate(cells):
                 self._cell(sheet, row, column, value)
 
-    def table(self, name: str, table: pd.DataFrame) -> None:
+    def table(self, name: str, table: pd.DataFrame, timed_by: str = "start") -> None:
         sheet = self._book.add_worksheet(name)
         # A spreadsheet's times have no zone, so only the offset tells a repeated hour's two halves apart.
-        walls, utc = table["start"].dt.tz_localize(None), table["start"].dt.tz_convert(None)
+        walls, utc = table[timed_by].dt.tz_localize(None), table[timed_by].dt.tz_convert(None)
         table = table.assign(utc_offset_hours=(walls - utc).dt.total_seconds() / 3600)
         for column, (title, values) in enumerate(table.items()):
             zoned = isinstance(values.dtype, pd.DatetimeTZDtype)

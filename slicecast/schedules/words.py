@@ -7,7 +7,7 @@ from itertools import groupby, pairwise, product
 from slicecast.model.durations import HOUR, MINUTE, format_seconds
 from slicecast.model.jobs import EARLIEST, LATEST
 from slicecast.model.moments import format_clock_time
-from slicecast.model.wording import count
+from slicecast.model.wording import count, listed
 from slicecast.model.zones import EPOCH, SECOND
 from slicecast.schedules.fields import MONTH_NAMES, WEEKDAY_NAMES
 from slicecast.schedules.kinds import (
@@ -161,4 +161,4 @@ def _ranges(values: Values, name: Callable[[int], str]) -> str:
 
 
 def _listed(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))
+    return listed(parts, len(parts))

@@ -16,9 +16,8 @@ from slicecast.model.keys import (
     DURATION_KEYS,
     JOB_KEYS,
     LABEL,
+    LIST_KEYS,
     MOMENT_KEYS,
-    UNSUPPORTED,
-    UNSUPPORTED_KEYS,
     column_of,
     parse_boolean,
 )
@@ -161,12 +160,7 @@ class _Reading:
     def _is_label(self, title: str, texts: Texts, given: set[str]) -> bool:
         word, hinted = headers.spelling(title), headers.hinted_key(title)
         meant = headers.near_miss(title) or (hinted if hinted not in given else "")
-        if word in UNSUPPORTED_KEYS and texts.given().any():
-            self._refuse(
-                f"the column {quote(title)} {UNSUPPORTED}. "
-                f'To forecast as if it were not there, give the source ignore_columns = ["{word}"].'
-            )
-        elif meant and not title.startswith(LABEL):
+        if meant and not title.startswith(LABEL):
             self._refuse(
                 f"the column {quote(title)} is not a job key. Did you mean {meant!r}? Then rename it. "
                 f'To keep it as a label, head it "{LABEL}{word}", or give the source columns = {{ {word} = "{word}" }}.'
@@ -189,7 +183,7 @@ def _cleaned(column: Column, texts: Texts, decimal_mark: str) -> Texts:
         # Exports put an apostrophe before what a spreadsheet would take for a formula.
         texts = texts.map(lambda cell: re.sub(r"^'(?=[-=+@])", "", cell))
     if (
-        column.key in (DISABLED, "schedule", "dialect", "calendar", "except_calendar")
+        column.key in (DISABLED, "schedule", "dialect", "calendar", "except_calendar", *LIST_KEYS)
         or JOB_KEYS.get(column.key, str) is not str
     ):
         texts = texts.map(lambda cell: "" if len(cell) < 7 and cell.lower() in _NOTHING else cell)

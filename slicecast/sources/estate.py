@@ -10,11 +10,11 @@ import numpy as np
 from slicecast.model.arrays import ints
 from slicecast.model.calendars import Calendar
 from slicecast.model.errors import BadValueError, InputError, Problem
-from slicecast.model.jobs import PROGRAM, JobTable, Keys
+from slicecast.model.jobs import DURATION_FROM, PROGRAM, JobTable, Keys
 from slicecast.model.keys import BOOLEAN_KEYS, JOB_KEYS, LABEL, column_of
 from slicecast.model.limits import MAX_JOBS
 from slicecast.model.progress import Progress
-from slicecast.model.result import Remarks
+from slicecast.model.result import NO_HISTORY, History, Remarks
 from slicecast.model.secrets import withheld
 from slicecast.model.settings import as_text
 from slicecast.model.texts import Texts
@@ -51,6 +51,7 @@ class Estate:
     remarks: Remarks
     faults: list[Problem]  # no forecast can be made with these
     unreadable: list[Problem]  # a forecast can be made without these jobs, if the user says so
+    history: History = NO_HISTORY
 
 
 def read_estate(
@@ -168,4 +169,6 @@ def _override(keys: Keys, override: Override) -> bool:
     rows = keys.matching(override.where)
     for column, value in override.set.cells().items():
         keys.columns[column] = keys[column].put(rows, _tidy(column, Texts.filled(value, 1))[0])
+    if override.set.duration:
+        keys.columns[DURATION_FROM] = keys[DURATION_FROM].put(rows, "override")
     return bool(rows.any())

@@ -36,6 +36,7 @@ class Gathered:
 
     files: list[SourceFile] = field(default_factory=list)
     date_lists: dict[tuple[str, str], SourceFile] = field(default_factory=dict)  # by calendar and key
+    history: SourceFile | None = None
     passed_over: list[Problem] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)  # paths that lead to no jobs
     unreadable: list[Problem] = field(default_factory=list)
@@ -43,7 +44,7 @@ class Gathered:
 
     def digest(self) -> str:
         digest = hashlib.sha256(repr((self.problems, self.unreadable, self.skipped)).encode())
-        for file in (*self.files, *self.date_lists.values()):
+        for file in (*self.files, *self.date_lists.values(), *filter(None, [self.history])):
             digest.update(f"{file.name!r}{len(file.text)}{file.text}".encode() + file.data)
         return digest.hexdigest()
 

@@ -14,6 +14,7 @@ _OTHER_NAMES = {
     "name": "job job_name task task_name cronjob cron_job",
     "schedule": "cron crontab cron_expression cron_expr cron_schedule cron_spec schedule_expression",
     "at": "run_at",
+    "after": "depends_on dependencies predecessor predecessors",
     "timezone": "tz",
     "duration": "runtime expected_duration estimated_duration est_duration average_duration avg_duration avg_runtime",
     "enabled": "active is_active is_enabled",

@@ -1,12 +1,13 @@
 """What the project file says about sources, jobs and overrides."""
 
 import codecs
+from collections.abc import Callable
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, create_model
 
 from slicecast.model.errors import BadValueError
-from slicecast.model.keys import JOB_KEYS, LABEL, one_of, parse_needs
+from slicecast.model.keys import JOB_KEYS, LABEL, LIST_KEYS, PAIR_KEYS, one_of
 from slicecast.model.moments import DATE_ORDERS
 from slicecast.model.settings import Globs, Section, Text, TextList, as_text, checked, parsed
 from slicecast.model.wording import quote
@@ -14,27 +15,35 @@ from slicecast.model.wording import quote
 FORMATS = ("table", "toml", "crontab", "system-crontab", "kubernetes", "systemd", "github", "airflow")
 
 
-def _schedule_text(value: object) -> str:
-    return "; ".join(map(as_text, value)) if isinstance(value, list) else as_text(value)
+def _unless_blank(parse: Callable[[str], object]) -> Callable[[str], object]:
+    """An override clears a key by setting it to nothing."""
+    return lambda text: text and parse(text)
 
 
-def _pairs_text(value: object) -> object:
-    return ", ".join(f"{key}={as_text(each)}" for key, each in value.items()) if isinstance(value, dict) else value
+def _cell(key: str) -> BeforeValidator:
+    """Lists and tables are written as a table's cell would hold them."""
+
+    def text(value: object) -> object:
+        if isinstance(value, list) and key in ("schedule", *LIST_KEYS):
+            return ("; " if key == "schedule" else ", ").join(map(as_text, value))
+        if isinstance(value, dict) and key in PAIR_KEYS:
+            return ", ".join(f"{name}={as_text(each)}" for name, each in value.items())
+        return value
+
+    return BeforeValidator(text)
 
 
 # mypy cannot follow fields that are made from a table.
 _JobKeys: Any = create_model(  # type: ignore[call-overload]
     "_JobKeys",
     __base__=Section,
-    **{key: (Annotated[str, checked(parse)], "") for key, parse in JOB_KEYS.items()},
+    **{key: (Annotated[str, checked(_unless_blank(parse)), _cell(key)], "") for key, parse in JOB_KEYS.items()},
 )
 
 
 class JobValues(_JobKeys):  # type: ignore[misc]
     """Any job keys: a whole job, a source's defaults, or what an override sets."""
 
-    schedule: Annotated[str, BeforeValidator(_schedule_text)] = ""
-    needs: Annotated[str, checked(parse_needs), BeforeValidator(_pairs_text)] = ""
     labels: dict[str, Text] = Field(default_factory=dict)
 
     def cells(self) -> dict[str, str]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from slicecast.model.arrays import ints
 from slicecast.model.errors import InputError, Problem
+from slicecast.model.keys import PAIR_KEYS
 from slicecast.model.texts import Texts
 from slicecast.sources import delimited, headers, workbook
 from slicecast.sources.cells import jobs_of
@@ -41,7 +42,7 @@ def job_header_score(source: Source) -> HeaderScore:
 
     def score(cells: Sequence[str]) -> int:
         keys = set(map(likely_key, cells)) - {""}
-        return len(keys) if (keys | source.defaults.model_fields_set) & {"schedule", "at"} else 0
+        return len(keys) if (keys | source.defaults.model_fields_set) & {"schedule", "at", "triggered_by"} else 0
 
     return score
 
@@ -70,5 +71,5 @@ def _cell(value: Any, title: str) -> str:
         return ("; " if headers.meaning(title).key == "schedule" else ", ").join(filter(None, map(text_at, value)))
     if isinstance(value, dict):
         # Anything nested may hold a password, so only these two are opened.
-        return ", ".join(f"{key}={text_at(value, key)}" for key in value) if title in ("labels", "needs") else ""
+        return ", ".join(f"{key}={text_at(value, key)}" for key in value) if title in ("labels", *PAIR_KEYS) else ""
     return text_at(value)

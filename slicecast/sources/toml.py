@@ -130,5 +130,12 @@ def read_jobs(document: Document) -> Sheet:
             problems += [problem._replace(job=name if isinstance(name, str) else "") for problem in error.problems]
         else:
             # A job's line is the one to edit in order to move it.
-            jobs.append((document.place(("jobs", index, "at" if "at" in cells else "schedule"))[1], cells))
+            jobs.append(
+                (
+                    document.place(
+                        ("jobs", index, next((key for key in ("at", "triggered_by") if key in cells), "schedule"))
+                    )[1],
+                    cells,
+                )
+            )
     return Sheet(keys_of(jobs), problems)

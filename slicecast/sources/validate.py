@@ -84,11 +84,11 @@ class Validation:
 
     def _schedules(self) -> Schedules:
         texts, dialects = self._keys["schedule"], self._keys["dialect"]
-        once = self._keys["at"].given()
-        self._refuse(texts.given() & once, lambda _: "has both `schedule` and `at`. Keep one.")
+        ways = ints([self._keys[key].given() for key in ("schedule", "at", "triggered_by")]).sum(axis=0)
+        self._refuse(ways > 1, lambda _: "has more than one of `schedule`, `at` and `triggered_by`. Keep one.")
         self._refuse(
-            ~texts.given() & ~once & ~self._keys[NOT_FORECAST].given(),
-            lambda _: "has no `schedule`. Give it one, or `at` to run it once.",
+            (ways == 0) & ~self._keys[NOT_FORECAST].given(),
+            lambda _: "has no `schedule`. Give it one, or `at` to run it once, or `triggered_by`.",
         )
         codes, rows = distinct(texts.codes, dialects.codes)
         parsed, messages = list[tuple[Schedule, ...]](), {}

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass, replace
-from itertools import repeat
+from itertools import groupby, repeat
 from pathlib import Path
 
 import numpy as np
@@ -29,7 +29,7 @@ class Store:
 
     def save(self, heading: Heading, slices: Slices, plan: Plan) -> Heading:
         window = heading.window
-        columns = list(pack(plan))
+        columns = list(pack(plan, window))
         row = (
             *(heading.name, heading.built_at, window.start, window.end, window.clock.zone.key),
             *(
@@ -42,9 +42,12 @@ class Store:
         with writing(self.path) as db:
             new = db.execute(f"INSERT INTO builds ({_HEADING}) VALUES ({'?, ' * len(row)} NULL, NULL)", row).lastrowid
             db.executemany(
-                "INSERT INTO slices VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO slices VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 zip(repeat(new), *(figure.tolist() for figure in figures)),
             )
+            for pool, peaks in slices.pools.items():
+                uses = zip(repeat(new), repeat(pool), slices.bounds.tolist(), peaks.tolist(), strict=False)
+                db.executemany("INSERT INTO pool_use VALUES (?, ?, ?, ?)", uses)
             db.executemany("INSERT INTO columns VALUES (?, ?, ?, ?)", ((new, *column) for column in columns))
         return replace(heading, id=new)
 
@@ -63,7 +66,7 @@ class Store:
     def purge(self, heading: Heading, now: int) -> int:
         """Gives the bytes freed. Each build has its own transaction, which needs little room on a full disk."""
         with writing(self.path) as db:
-            for table in ("slices", "columns"):
+            for table in ("slices", "pool_use", "columns"):
                 db.execute(f"DELETE FROM {table} WHERE build_id = ?", (heading.id,))
             db.execute("UPDATE builds SET purged_at = ? WHERE id = ? AND purged_at IS NULL", (now, heading.id))
             pages, size = db.execute("SELECT * FROM pragma_freelist_count, pragma_page_size").fetchone()
@@ -80,11 +83,15 @@ class Store:
                 (heading.id,),
             )
             start, end, *load = np.fromiter(rows, (np.int64, 2 + len(Load._fields))).T
+            uses = db.execute(
+                "SELECT pool, peak_millionths FROM pool_use WHERE build_id = ? ORDER BY pool, start", (heading.id,)
+            )
+            pools = {pool: ints([peak for _, peak in peaks]) for pool, peaks in groupby(uses, lambda use: use[0])}
         if not len(start):
             raise _purged(heading)
         if start[0] > heading.window.start or end[-1] < heading.window.end or (start[1:] != end[:-1]).any():
             raise damaged(self.path, f"build {heading.id} lacks some slices")
-        return Slices(heading.window, ints(np.append(start, end[-1])), Load(*load))
+        return Slices(heading.window, ints(np.append(start, end[-1])), Load(*load), pools)
 
     def plan(self, heading: Heading) -> Plan:
         with reading(self.path) as db:

@@ -37,7 +37,15 @@ CREATE TABLE slices (
     peak_running INTEGER NOT NULL,
     peak_at INTEGER NOT NULL,
     busy_seconds INTEGER NOT NULL,
+    peak_waiting INTEGER NOT NULL,
     PRIMARY KEY (build_id, start)
+) WITHOUT ROWID;
+CREATE TABLE pool_use (
+    build_id INTEGER NOT NULL REFERENCES builds,
+    pool TEXT NOT NULL,
+    start INTEGER NOT NULL,
+    peak_millionths INTEGER NOT NULL,
+    PRIMARY KEY (build_id, pool, start)
 ) WITHOUT ROWID;
 CREATE TABLE columns (
     build_id INTEGER NOT NULL REFERENCES builds,

@@ -76,6 +76,8 @@ def test_json_fields(built):
         "starts": 3,
         "peak_running": 2,
         "busy_seconds": 3720,
+        "peak_waiting": 0,
+        "pools": {},
         "peak_at": "2027-03-01T02:00:00+01:00",
     }
     assert built.json("runs", "day", "--where", "host=db*") == [
@@ -111,7 +113,7 @@ def test_json_fields(built):
 
 @pytest.mark.parametrize("command", ["slices day", "slices day --by host", "runs day", "jobs", "list", "list day"])
 def test_the_three_formats_list_the_same_rows(built, command):
-    rows = built.json(*command.split())
+    rows = [row | {"pools": ""} if "pools" in row else row for row in built.json(*command.split())]
     as_csv = list(csv.DictReader(io.StringIO(built.run(*command.split(), "--format", "csv").stdout)))
     plain = {None: "", True: "true", False: "false"}
     assert as_csv == [

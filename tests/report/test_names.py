@@ -101,6 +101,6 @@ def test_the_workbook_has_real_dates_and_numbers(work, monkeypatch):
         for name in ("Summary", "Slices", "Runs")
     }
     two, three = datetime(2027, 3, 1, 2), datetime(2027, 3, 1, 3)
-    assert sheets["Slices"][3] == [two, three, False, 3, 3, 7800, datetime(2027, 3, 1, 2, 20), 5.5]
+    assert sheets["Slices"][3] == [two, three, False, 3, 3, 7800, 0, datetime(2027, 3, 1, 2, 20), 5.5]
     assert [row[:5] for row in sheets["Runs"][2:]] == [["b", date(2027, 3, 1), two, two, three]]
     assert "the first 2" in dict(sheets["Summary"])["Cut short"]

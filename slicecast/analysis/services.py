@@ -1,0 +1,65 @@
+"""When each service ends, against its deadline."""
+
+from datetime import date, datetime, time, timedelta
+from typing import NamedTuple
+
+import numpy as np
+
+from slicecast.analysis.causes import Causes
+from slicecast.model.clock import Clock
+from slicecast.model.durations import Span
+from slicecast.model.result import Plan
+from slicecast.model.simulated import Status
+from slicecast.model.site import Service
+from slicecast.model.waits import parse_time_limit
+from slicecast.model.window import Window
+from slicecast.model.zones import parse_zone
+from slicecast.simulation.network import Network
+from slicecast.simulation.ordering import date_of
+
+ON_TIME, LATE, WILL_NOT_COMPLETE = "on-time", "late", "will-not-complete"
+
+
+class ServiceDay(NamedTuple):
+    service: str
+    order_date: date
+    deadline: int
+    end: int | None
+    run: int  # the one that ends last, or the first that does not end OK
+
+    @property
+    def slack(self) -> int | None:
+        return None if self.end is None else self.deadline - self.end
+
+    @property
+    def status(self) -> str:
+        return WILL_NOT_COMPLETE if self.end is None else LATE if self.end > self.deadline else ON_TIME
+
+
+def deadline_of(service: Service, zone: str, first_due: int) -> int:
+    clock, limit = Clock(parse_zone(zone)), parse_time_limit(service.deadline)
+    if not limit.on_clock:
+        return clock.start_of(clock.after(clock.local(first_due + limit.seconds), Span(days=service.days)))
+    wall = datetime.combine(clock.local(first_due).date(), time()) + timedelta(seconds=limit.seconds)
+    return clock.start_of(wall + timedelta(days=service.days + (clock.start_of(wall) <= first_due)))
+
+
+def service_days(plan: Plan, network: Network, causes: Causes, window: Window) -> list[ServiceDay]:
+    """For each service with a job that is shown, each order date that has a run due in the window."""
+    runs, found = plan.simulated, []
+    for name, service in plan.site.services.items():
+        if not plan.shown[jobs := network.service_jobs(name)].any():
+            continue
+        own = np.sort(np.concatenate([causes.index.of(job) for job in jobs.tolist()]))
+        for day in np.unique(runs.day[own[(runs.due[own] >= window.start) & (runs.due[own] < window.end)]]):
+            rows = own[runs.day[own] == day]
+            ok = rows[runs.status[rows] == Status.OK]
+            # A run that gave way to another of its job is made up for by that one.
+            gave_way = np.isin(runs.status[rows], (Status.SKIPPED, Status.REPLACED)) & np.isin(
+                runs.job[rows], runs.job[ok]
+            )
+            missing = rows[(runs.status[rows] != Status.OK) & ~gave_way]
+            run = int(missing[0] if len(missing) else ok[runs.end[ok].argmax()])
+            deadline = deadline_of(service, plan.site.timezone, int(runs.due[rows].min()))
+            found.append(ServiceDay(name, date_of(day), deadline, None if len(missing) else int(runs.end[run]), run))
+    return sorted(found, key=lambda each: (each.order_date, each.service))

@@ -1,0 +1,132 @@
+"""A job's simulated log, and the root cause in plain words."""
+
+from collections.abc import Iterator
+from datetime import date
+from typing import NamedTuple
+
+import numpy as np
+
+from slicecast.analysis.absence import next_due, why_no_run
+from slicecast.analysis.causes import Wait
+from slicecast.model.arrays import Ints, ints
+from slicecast.model.durations import format_seconds
+from slicecast.model.errors import SlicecastError
+from slicecast.model.simulated import NEVER, Simulated, Status
+from slicecast.model.wording import quote, suggest
+from slicecast.report.outlook import Outlook
+from slicecast.simulation.ordering import date_of
+from slicecast.simulation.runs import Runs
+
+MOST_RUNS = 20
+
+
+class LogLine(NamedTuple):
+    order_date: date
+    due: int
+    time: int
+    text: str
+
+
+class Why(NamedTuple):
+    job: str
+    cause: str
+    log: list[LogLine]  # of the runs that fare worst, in order of due time
+    runs: int  # how many it has in all
+
+
+def why(outlook: Outlook, name: str, day: date | None) -> Why:
+    plan, window, job = outlook.plan, outlook.heading.window, _find(outlook, name)
+    name, (codes, clocks) = plan.jobs.names[job], plan.jobs.keys.clocks()
+    clock = clocks[codes[job]]
+    first, last = clock.order_date(window.start), clock.order_date(window.end - 1)
+    if day and not first <= day <= last:
+        raise SlicecastError(
+            f"The build covers only the order dates {first} to {last}. "
+            f"Run `{outlook.heading.command('build')} --start {day}`."
+        )
+    hidden = f"The forecast's filters hide {name}, so it is in no slice. " * (not plan.shown[job])
+    runs, rows = _runs_of(outlook, job, day)
+    if not len(rows):
+        after, day = clock.end_of(day) if day else window.end, day or first
+        following = next_due(plan, outlook.network, job, after)
+        outcome = f"It is next due at {outlook.dates.moment(following)}." if following else "It has no later run."
+        reason = why_no_run(plan, outlook.network, job, day, clock)
+        return Why(name, f"{hidden}{name} has no run on the order date {day}: {reason}. {outcome}", [], 0)
+
+    harm = np.where(
+        runs.status[rows] == Status.OK, runs.start[rows] - runs.due[rows], NEVER + (runs.status[rows] == Status.BLOCKED)
+    )
+    worst = rows[np.argsort(-harm, kind="stable")[:MOST_RUNS]]
+    log = [
+        line for run in worst[np.argsort(runs.due[worst], kind="stable")].tolist() for line in _log(outlook, runs, run)
+    ]
+    return Why(name, hidden + _cause(outlook, runs, int(worst[0])), log, len(rows))
+
+
+def _find(outlook: Outlook, name: str) -> int:
+    rows = outlook.network.rows
+    alike = [each for each in rows if each.rpartition("/")[2] == name] if name not in rows else [name]
+    if len(alike) != 1:
+        raise SlicecastError(f"The build has no job {quote(name)}. {suggest(name, alike or rows)}")
+    return rows[alike[0]]
+
+
+def _runs_of(outlook: Outlook, job: int, day: date | None) -> tuple[Simulated, Ints]:
+    """A table of runs, and the rows of those asked for."""
+    plan, window = outlook.plan, outlook.heading.window
+    if plan.looped[job]:
+        runs, rows = plan.simulated, outlook.causes.index.of(job)
+    else:
+        clock = plan.jobs.keys.clocks()[1][plan.jobs.keys.clocks()[0][job]]
+        start, end = (
+            (max(clock.start_of(day), window.start), min(clock.end_of(day), window.end))
+            if day
+            else (window.start, window.end)
+        )
+        pieces = Runs.of(plan, ints([job])).in_pieces(start, end, 1_000_000)
+        runs = next((piece for piece in pieces if len(piece.job)), Simulated.none())
+        rows = np.arange(len(runs.job))
+    rows = rows[
+        (runs.due[rows] < window.end)
+        & ((runs.due[rows] >= window.start) | (runs.start[rows] >= window.start) & runs.started[rows])
+    ]
+    return runs, rows[runs.day[rows] == np.datetime64(day).astype(np.int64)] if day else rows
+
+
+def _cause(outlook: Outlook, runs: Simulated, run: int) -> str:
+    name, dates = outlook.plan.jobs.names[runs.job[run]], outlook.dates
+    cause = (
+        outlook.causes.root_cause(run)
+        if runs is outlook.plan.simulated
+        else f"{name} is expected to fail." * bool(runs.status[run] != Status.OK)
+    )
+    due = f"Its run due at {dates.brief(int(runs.due[run]))}"
+    if not runs.started[run]:
+        return f"{cause} {due} does not start."
+    if wait := int(runs.start[run] - runs.due[run]):
+        return f"{cause} {due} starts {format_seconds(wait)} later, at {dates.brief(int(runs.start[run]))}."
+    return cause or f"{name} starts when it is due, and waits for nothing."
+
+
+def _until(outlook: Outlook, wait: Wait) -> str:
+    return f"{wait.text}, until {outlook.dates.brief(wait.until)}" if wait.until < NEVER else f"{wait.text}, in vain"
+
+
+def _log(outlook: Outlook, runs: Simulated, run: int) -> Iterator[LogLine]:
+    due, ready, start, end = (int(column[run]) for column in (runs.due, runs.ready, runs.start, runs.end))
+    entries = [(due, f"ordered for {date_of(runs.day[run])}, and due")]
+    if runs is outlook.plan.simulated:
+        entries += [(due, _until(outlook, wait)) for wait in outlook.causes.prerequisites(run) if wait.until > due]
+        if holds := outlook.causes.holds(run):
+            entries.append(
+                (ready, "; last of all it ".join([*(wait.text for wait in holds[:-1]), _until(outlook, holds[-1])]))
+            )
+    status = Status(runs.status[run]).name.lower()
+    entries += [(ready, "ready")] * (due < ready < NEVER)
+    entries += (
+        [(start, "started"), (end, f"ended {'OK' if status == 'ok' else status}")] if start < NEVER else [(end, status)]
+    )
+    for time, text in sorted(
+        entries, key=lambda entry: (entry[0], entry[1] != "ready" and not entry[1].startswith("ordered"))
+    ):
+        yield LogLine(date_of(runs.day[run]), due, time, text)

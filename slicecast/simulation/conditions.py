@@ -1,0 +1,119 @@
+"""What a run waits for that cannot be settled beforehand: events, look-backs, and jobs that repeat."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from slicecast.model.arrays import Ints, edges
+from slicecast.model.durations import parse_seconds
+from slicecast.model.simulated import NEVER, Simulated, Status
+from slicecast.simulation.network import AFTER_KEYS, Event, Network
+
+ANY_DAY = -1
+
+
+class RunIndex:
+    """Looks runs up by job and order date."""
+
+    def __init__(self, runs: Simulated, jobs: int) -> None:
+        self._runs = runs
+        self._order = np.argsort(runs.job, kind="stable")
+        self._starts = edges(np.bincount(runs.job, minlength=jobs))
+        self._by_day: dict[int, dict[int, list[int]]] = {}
+
+    def of(self, job: int) -> Ints:
+        return self._order[self._starts[job] : self._starts[job + 1]]
+
+    def by_day(self, job: int) -> dict[int, list[int]]:
+        if job not in self._by_day:
+            found = defaultdict[int, list[int]](list)
+            for run, day in zip(self.of(job).tolist(), self._runs.day[self.of(job)].tolist(), strict=True):
+                found[day].append(run)
+            self._by_day[job] = dict(sorted(found.items()))
+        return self._by_day[job]
+
+    def predecessor(self, job: int, run: int) -> int | None:
+        """The job's run on that run's order date: the last due by its due time, or else the first."""
+        candidates = self.by_day(job).get(int(self._runs.day[run]), [])
+        dues = list(zip(self._runs.due[candidates].tolist(), candidates, strict=True))
+        due = self._runs.due[run]
+        return max((pair for pair in dues if pair[0] <= due), default=min(dues))[1] if dues else None
+
+    def event_day(self, run: int, suffix: str) -> int:
+        """A neighbouring order date that was not listed is taken to be as far off as can be."""
+        day = int(self._runs.day[run])
+        if suffix in ("", "any"):
+            return ANY_DAY if suffix else day
+        days = list(self.by_day(int(self._runs.job[run])))
+        place = bisect_left(days, day) + (1 if suffix == "next" else -1)
+        return -NEVER if place < 0 else NEVER if place == len(days) else days[place]
+
+
+class Conditions:
+    """Reads the runs' table as the loop fills it."""
+
+    def __init__(self, network: Network, runs: Simulated, bound_late: set[int], begin: int, first_day: int) -> None:
+        """The jobs in `bound_late` have their predecessors found here. The simulation begins on `first_day`."""
+        self._network, self._runs, self._bound_late = network, runs, bound_late
+        self._begin, self._first_day = begin, first_day
+        self._posted = defaultdict[Event, set[int]](set)
+        self._last_ok: dict[int, int] = {}
+        self._watchers = defaultdict[Hashable, list[int]](list)
+        self._assumed = network.outside_events if network.site.external_events == "assume" else {}
+        for event, jobs in network.posters["adds"].items() if network.has("waits_for").any() else ():
+            for job in jobs:
+                # What a run from before the simulation added for its next order date is there.
+                if (event, "next") in network.posted("adds", job):
+                    self._posted[event].update(list(self._index.by_day(job))[:1])
+
+    @cached_property
+    def _index(self) -> RunIndex:
+        return RunIndex(self._runs, len(self._network.jobs))
+
+    def hold(self, run: int, job: int, now: int) -> bool:
+        """If not, the run is given back by `ended` once what it lacks has changed."""
+        for lacking in self._lacking(run, job, now):
+            for cause in lacking:
+                self._watchers[cause].append(run)
+            return False
+        return True
+
+    def ended(self, run: int, job: int, now: int) -> list[int]:
+        """A run has ended OK: posts its events, and gives the runs that may now be ready."""
+        self._last_ok[job] = now
+        woken = self._watchers.pop(job, [])
+        for event, suffix in self._network.posted("adds", job):
+            day = self._index.event_day(run, suffix.replace("any", ""))
+            self._posted[event].add(day)
+            woken += self._watchers.pop((event, day), []) + self._watchers.pop((event, ANY_DAY), [])
+        for event, suffix in self._network.posted("deletes", job):
+            self._posted[event] -= set(self._posted[event]) if suffix == "any" else {self._index.event_day(run, suffix)}
+        return woken
+
+    def _lacking(self, run: int, job: int, now: int) -> Iterator[Sequence[Hashable]]:
+        arrived = now >= self._runs.arrival[run]
+        if not arrived and self._network.jobs.keys["confirm"][job] == "true":
+            yield []
+        for key in AFTER_KEYS if job in self._bound_late else ():
+            yield from ([other] for other in self._network.named(key, job) if not self._has_run(key, other, run, job))
+        for entry in self._network.awaited(job):
+            wanted = [(event, self._index.event_day(run, suffix)) for event, suffix in entry]
+            if not any(arrived if event in self._assumed else self._is_posted(event, day) for event, day in wanted):
+                yield wanted
+
+    def _is_posted(self, event: Event, day: int) -> bool:
+        if day == ANY_DAY:
+            return bool(self._posted[event])
+        return day in self._posted[event] or (day < self._first_day and event not in self._network.outside_events)
+
+    def _has_run(self, key: str, other: int, run: int, job: int) -> bool:
+        chosen = self._index.predecessor(other, run)
+        if chosen is None and key == "after_if_scheduled":
+            return True
+        if key != "ordered_by" and (look_back := self._network.jobs.keys["look_back"][job]):
+            since = self._runs.due[run] - parse_seconds(look_back)
+            return bool(since < self._begin or self._last_ok.get(other, -NEVER) >= since)
+        return chosen is not None and bool(self._runs.status[chosen] == Status.OK)

@@ -1,0 +1,367 @@
+"""The event loop. At each instant, in this order:
+
+1. Runs end, in order of job name and due time.
+2. Hosts go down or come up.
+3. Runs become ready, in order of due time; `missed` and `overlap` act on them.
+4. Held runs are tried: critical first, then by priority, due time and job name.
+5. Runs that have reached their latest start are blocked.
+
+If a step gives an earlier one more to do, as a run of no duration does, the steps repeat for that instant.
+
+`run` is long because it is the hot path: it holds what every run goes through, on local names. What only some
+runs need is in the other methods, for runs that are `watched`.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from heapq import heapify, heappop, heappush
+
+import numpy as np
+
+from slicecast.model.arrays import Flags, Ints
+from slicecast.model.progress import Progress
+from slicecast.model.simulated import NEVER, Simulated, Status
+from slicecast.model.waits import Repeat
+from slicecast.simulation.conditions import Conditions
+from slicecast.simulation.outages import Turn
+
+# A heap's entry is a sort key with the run's number in its low bits.
+_BITS = 25
+_RUN = (1 << _BITS) - 1
+WAITING, HELD, RUNNING, OK, FAILED, INTERRUPTED, REPLACED, SKIPPED, BLOCKED, DORMANT = map(int, Status)
+_PROGRESS_STEPS = 50
+
+
+@dataclass
+class Habits:
+    """What a watched job does beyond starting and ending, and how it stands now."""
+
+    overlap: str
+    missed: str
+    fails: bool
+    checked: bool  # has conditions
+    repeat: Repeat | None
+    down_since: int | None = None
+
+    def __post_init__(self) -> None:
+        self.held: list[int] = []  # a heap, which may still have runs that are held no more
+        self.running: set[int] = set()
+
+    @property
+    def stopped(self) -> bool:
+        return self.down_since is not None or (bool(self.running) and self.overlap in ("queue", "latest"))
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The loop's input, by run unless stated. It fills in `runs`."""
+
+    runs: Simulated
+    duration: Ints
+    order: Ints  # in which runs are tried
+    order_per_second: int  # what a later due time adds to it
+    critical: Flags
+    name_rank: Ints  # by job
+    unmet: Ints  # how many of its due time, trigger and predecessors are still to come
+    timed: Flags  # its due time is one of those
+    followers: Ints  # of run r: those in followers[follower_starts[r]:follower_starts[r + 1]]
+    follower_starts: Ints
+    repeated_by: Ints  # or -1
+    queue: Ints  # the number of its needs
+    needs: list[list[tuple[int, int]]]  # by queue: each pool and quantity
+    capacities: list[int]  # by pool
+    habits: dict[int, Habits]  # by job
+    outages: dict[int, list[Turn]]  # by job
+    conditions: Conditions
+    latest_start: Callable[[int], int]
+    wanted: Ints  # the runs that must get a status
+
+
+class _Timetable:
+    """Runs in order of some instant of theirs, to be taken an instant at a time."""
+
+    def __init__(self, instants: Ints, runs: Ints) -> None:
+        order = np.argsort(instants[runs], kind="stable")
+        self._runs, instants = runs[order], instants[runs[order]]
+        firsts = np.flatnonzero(np.diff(instants, prepend=-NEVER))
+        self._bounds, self._instants = [*firsts.tolist(), len(runs)], [*instants[firsts].tolist(), NEVER]
+        self._place, self.next = 0, self._instants[0]
+
+    def take(self) -> memoryview:
+        self._place += 1
+        self.next = self._instants[self._place]
+        return self._runs.data[self._bounds[self._place - 1] : self._bounds[self._place]]
+
+
+class Loop:
+    def __init__(self, batch: Batch) -> None:
+        self._batch, runs = batch, batch.runs
+        self._job, self._due, self._status = runs.job.data, runs.due.data, runs.status.data
+        self._order, self._queue = batch.order.data, batch.queue.data
+        self._free = list(batch.capacities)
+        self._queues: list[list[int]] = [[] for _ in batch.needs]
+        self._users: list[list[list[int]]] = [[] for _ in batch.capacities]
+        for queue, needs in zip(self._queues, batch.needs, strict=True):
+            for pool, _ in needs:
+                self._users[pool].append(queue)
+        self._reserving: list[list[int]] = [[] for _ in batch.capacities]  # heaps of critical runs
+        self._to_try: list[list[int]] = []  # the queues whose first run may now be able to start
+        self._unblocked: list[int] = []  # the runs that may now be ready
+        self._ends = [NEVER << _BITS]
+        # What the two timetables could not know beforehand.
+        self._alarms, self._alarm_times = defaultdict[int, list[tuple[str, int]]](list), [NEVER]
+        self._turns = {job: iter(turns) for job, turns in batch.outages.items()}
+        for job, turns in batch.outages.items():
+            for turn in turns:
+                self._alarm(turn.at, "turn", job)
+
+    def run(self, begin: int, end: int, progress: Progress) -> None:  # noqa: C901
+        batch, runs = self._batch, self._batch.runs
+        status, order, queue_of = self._status, self._order, self._queue
+        ready_at, start_at, end_at, duration = runs.ready.data, runs.start.data, runs.end.data, batch.duration.data
+        unmet, followers, follower_starts = batch.unmet.data, batch.followers.data, batch.follower_starts.data
+        watched = np.isin(runs.job, list(batch.habits)).tobytes()
+        needs, free, users, queues, reserving = batch.needs, self._free, self._users, self._queues, self._reserving
+        ends, to_try, unblocked, alarm_times = self._ends, self._to_try, self._unblocked, self._alarm_times
+        coming = _Timetable(runs.due, np.flatnonzero(batch.timed))
+        expiring = _Timetable(runs.start_by, np.flatnonzero(runs.status == WAITING))
+        unsettled, overdue, finished = batch.wanted[::-1].tolist(), list[int](), list[int]()
+        now = checkpoint = appointment = -NEVER
+
+        while True:
+            if not to_try and not overdue:
+                now = min(ends[0] >> _BITS, appointment, alarm_times[0])
+            if now >= checkpoint:
+                progress("Simulating", min(max(now - begin, 0) / (end - begin), 1))
+                checkpoint = min(max(now, begin) + (end - begin) // _PROGRESS_STEPS, end) if now < end else now
+                while now >= end and unsettled and status[unsettled[-1]] >= OK:
+                    unsettled.pop()
+                if now >= NEVER or (now >= end and not unsettled):
+                    return
+
+            later = now + 1 << _BITS
+            while ends[0] < later:
+                run = heappop(ends) & _RUN
+                if watched[run]:
+                    finished.append(run)
+                    continue
+                status[run] = OK
+                for pool, amount in needs[queue_of[run]]:
+                    free[pool] += amount
+                    to_try += users[pool]
+                for follower in followers[follower_starts[run] : follower_starts[run + 1]]:
+                    unmet[follower] = left = unmet[follower] - 1
+                    if not left:
+                        unblocked.append(follower)
+            if finished:
+                self._finish(finished, now)
+
+            if now >= appointment:
+                for run in coming.take() if coming.next == now else ():
+                    unmet[run] = left = unmet[run] - 1
+                    if not left:
+                        unblocked.append(run)
+                if expiring.next == now:
+                    overdue += [run for run in expiring.take() if status[run] < RUNNING]
+                appointment = min(coming.next, expiring.next)
+            while alarm_times[0] == now:
+                overdue += self._ring(now)
+
+            if unblocked:
+                for run in unblocked:
+                    if watched[run]:
+                        finished.append(run)
+                    elif status[run] == WAITING:
+                        status[run], ready_at[run] = HELD, now
+                        heappush(queue := queues[queue_of[run]], order[run] << _BITS | run)
+                        to_try.append(queue)
+                unblocked.clear()
+                if finished:
+                    self._admit(finished, now)
+
+            firsts = [queue[0] for queue in to_try if queue]
+            to_try.clear()
+            heapify(firsts)
+            while firsts:
+                key = heappop(firsts)
+                number = queue_of[run := key & _RUN]
+                if not (queue := queues[number]) or queue[0] != key:
+                    continue
+                if status[run] == HELD and not (watched[run] and batch.habits[self._job[run]].stopped):
+                    for pool, amount in needs[number]:
+                        if free[pool] < amount or (reserving[pool] and self._is_reserved(pool, key)):
+                            # The rest of its queue needs the same, and fares no better.
+                            break
+                    else:
+                        for pool, amount in needs[number]:
+                            free[pool] -= amount
+                        status[run], start_at[run] = RUNNING, now
+                        end_at[run] = until = now + duration[run]
+                        heappush(ends, until << _BITS | run)
+                        if watched[run]:
+                            self._started(run, now, firsts)
+                    if status[run] == HELD:
+                        continue
+                heappop(queue)
+                if queue:
+                    heappush(firsts, queue[0])
+
+            if overdue and ends[0] >= later and alarm_times[0] != now:
+                for run in overdue:
+                    if status[run] < RUNNING:
+                        self._drop(run, BLOCKED, now)
+                overdue.clear()
+
+    def _alarm(self, at: int, kind: str, subject: int) -> None:
+        if at not in self._alarms:
+            heappush(self._alarm_times, at)
+        self._alarms[at].append((kind, subject))
+
+    def _ring(self, now: int) -> list[int]:
+        """Gives the runs that have reached their latest start."""
+        alarms = self._alarms.pop(heappop(self._alarm_times))
+        for kind, subject in alarms:
+            if kind == "turn":
+                self._turn(subject, next(self._turns[subject]), now)
+            elif kind == "due":
+                self._met(subject)
+            elif kind == "arrival":
+                self._unblocked.append(subject)
+        return [run for kind, run in alarms if kind == "start_by"]
+
+    def _met(self, run: int) -> None:
+        self._batch.unmet[run] -= 1
+        if not self._batch.unmet[run]:
+            self._unblocked.append(run)
+
+    def _followers(self, run: int) -> list[int]:
+        lo, hi = self._batch.follower_starts.data[run : run + 2]
+        return self._batch.followers.data[lo:hi].tolist()
+
+    def _finish(self, runs: list[int], now: int) -> None:
+        for run in sorted(runs, key=lambda run: (self._batch.name_rank[self._job[run]], self._due[run], run)):
+            if self._status[run] == RUNNING:
+                self._end(run, FAILED if self._batch.habits[self._job[run]].fails else OK, now)
+        runs.clear()
+
+    def _end(self, run: int, status: int, now: int) -> None:
+        job = self._job[run]
+        habits = self._batch.habits[job]
+        self._status[run], self._batch.runs.end[run] = status, now
+        habits.running.remove(run)
+        for pool, amount in self._batch.needs[self._queue[run]]:
+            self._free[pool] += amount
+            self._to_try += self._users[pool]
+        if status == OK:
+            for follower in self._followers(run):
+                self._met(follower)
+            self._unblocked += self._batch.conditions.ended(run, job, now)
+        if habits.repeat and habits.repeat.from_end:
+            self._repeat(run, now + habits.repeat.every)
+        self._offer_next(habits)
+
+    def _turn(self, job: int, turn: Turn, now: int) -> None:
+        habits = self._batch.habits[job]
+        habits.down_since = None if not turn.down else now if habits.down_since is None else habits.down_since
+        for run in sorted(habits.running) if turn.interrupts else ():
+            self._end(run, INTERRUPTED, now)
+        for run in self._held(habits):
+            self._offer(run)
+            self._let_others_try(run)
+
+    def _admit(self, runs: list[int], now: int) -> None:
+        for run in sorted(set(runs), key=lambda run: (self._due[run], run)):
+            habits = self._batch.habits[job := self._job[run]]
+            if self._status[run] != WAITING:
+                continue
+            if habits.checked and not self._batch.conditions.hold(run, job, now):
+                if (arrival := int(self._batch.runs.arrival[run])) > now:
+                    self._alarm(arrival, "arrival", run)
+                continue
+            self._batch.runs.ready[run] = now
+            if self._is_skipped(habits, now):
+                self._drop(run, SKIPPED, now)
+            else:
+                self._status[run] = HELD
+                heappush(habits.held, self._order[run] << _BITS | run)
+                self._offer(run)
+        runs.clear()
+
+    def _is_skipped(self, habits: Habits, now: int) -> bool:
+        """Lets `missed` and `overlap` act as a run of the job becomes ready."""
+        if habits.down_since is not None:
+            if habits.missed == "skip":
+                return True
+            for other in self._held(habits) if habits.missed == "latest" else ():
+                if self._batch.runs.ready[other] >= habits.down_since:
+                    self._drop(other, SKIPPED, now)
+        if habits.overlap == "skip":
+            return bool(habits.running or self._held(habits))
+        for other in self._held(habits) if habits.overlap in ("latest", "replace") else ():
+            self._drop(other, SKIPPED, now)
+        for other in sorted(habits.running) if habits.overlap == "replace" else ():
+            self._end(other, REPLACED, now)
+        return False
+
+    def _held(self, habits: Habits) -> list[int]:
+        habits.held[:] = sorted(key for key in habits.held if self._status[key & _RUN] == HELD)
+        return [key & _RUN for key in habits.held]
+
+    def _offer(self, run: int) -> None:
+        """Puts a held run in its queue. If its job is stopped when its turn comes, it falls out until offered again."""
+        key, needs = self._order[run] << _BITS | run, self._batch.needs[self._queue[run]]
+        heappush(queue := self._queues[self._queue[run]], key)
+        self._to_try.append(queue)
+        if self._batch.critical[run] and all(amount <= self._batch.capacities[pool] for pool, amount in needs):
+            for pool, _ in needs:
+                heappush(self._reserving[pool], key)
+
+    def _offer_next(self, habits: Habits) -> None:
+        while habits.held and self._status[habits.held[0] & _RUN] != HELD:
+            heappop(habits.held)
+        if habits.held and habits.overlap in ("queue", "latest"):
+            self._offer(habits.held[0] & _RUN)
+
+    def _is_reserved(self, pool: int, key: int) -> bool:
+        critical = self._reserving[pool]
+        while critical and (
+            self._status[run := critical[0] & _RUN] != HELD or self._batch.habits[self._job[run]].stopped
+        ):
+            heappop(critical)
+        return bool(critical) and critical[0] < key
+
+    def _rivals(self, run: int) -> list[list[int]]:
+        """The queues that a critical run may have held back."""
+        needs = self._batch.needs[self._queue[run]] if self._batch.critical[run] else []
+        return [queue for pool, _ in needs for queue in self._users[pool] if queue]
+
+    def _let_others_try(self, run: int) -> None:
+        self._to_try += self._rivals(run)
+
+    def _started(self, run: int, now: int, firsts: list[int]) -> None:
+        habits = self._batch.habits[self._job[run]]
+        habits.running.add(run)
+        for queue in self._rivals(run):
+            heappush(firsts, queue[0])
+        if habits.repeat and not habits.repeat.from_end:
+            self._repeat(run, now + habits.repeat.every)
+
+    def _drop(self, run: int, status: int, now: int) -> None:
+        was_held = self._status[run] == HELD
+        self._status[run], self._batch.runs.end.data[run] = status, now
+        if was_held and (habits := self._batch.habits.get(self._job[run])):
+            self._let_others_try(run)
+            self._offer_next(habits)
+
+    def _repeat(self, run: int, due: int) -> None:
+        repeat = int(self._batch.repeated_by[run])
+        woken = [repeat] if repeat >= 0 and due <= self._batch.runs.start_by[repeat] else []
+        for each in woken:
+            self._order[each] += (due - int(self._batch.runs.arrival[each])) * self._batch.order_per_second
+            self._status[each], self._due[each], self._batch.runs.arrival[each] = WAITING, due, due
+            if each != repeat:
+                self._batch.runs.start_by[each] = self._batch.latest_start(each)
+            self._alarm(due, "due", each)
+            self._alarm(int(self._batch.runs.start_by[each]), "start_by", each)
+            woken += [follower for follower in self._followers(each) if self._status[follower] == DORMANT]

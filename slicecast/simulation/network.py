@@ -1,0 +1,223 @@
+"""How the jobs bear on each other: who waits for whom, and who shares what."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+from typing import NamedTuple
+
+import numpy as np
+
+from slicecast.model.arrays import Flags, Ints, distinct, edges, ints, spread
+from slicecast.model.errors import Problem
+from slicecast.model.jobs import JobTable
+from slicecast.model.site import UNLIMITED, Site
+from slicecast.model.texts import matcher
+from slicecast.model.waits import (
+    EventName,
+    parse_events,
+    parse_locks,
+    parse_names,
+    parse_needs,
+    parse_repeat,
+    parse_waits,
+)
+from slicecast.model.wording import quote, suggest
+
+AFTER_KEYS = ("after", "after_if_scheduled", "ordered_by")
+LINK_KEYS = ("triggered_by", *AFTER_KEYS)
+LOCK = "lock "
+_LOCK_CAPACITY = 1 << 40
+_MEASURED = {"cpu": UNLIMITED, "memory": UNLIMITED}
+_MOST_SUGGESTIONS = 20
+
+type Event = tuple[str, str]  # its server, or nothing if it is global, and its name
+
+
+class Links(NamedTuple):
+    """Job `job[i]` names job `other[i]`, which is -1 if there is none of that name. Sorted by job."""
+
+    job: Ints
+    other: Ints
+
+
+class Network:
+    def __init__(self, jobs: JobTable, site: Site) -> None:
+        self.jobs, self.site = jobs, site
+        self._is_global = matcher(site.global_events)
+        self.links = {key: self._links(key) for key in LINK_KEYS}
+
+    @cached_property
+    def rows(self) -> dict[str, int]:
+        return dict(zip(self.jobs.names.cells().tolist(), range(len(self.jobs)), strict=True))
+
+    def has(self, key: str) -> Flags:
+        return self.jobs.keys[key].given() & self.jobs.forecastable
+
+    def named(self, key: str, job: int) -> list[int]:
+        links = self.links[key]
+        others: list[int] = links.other[slice(*np.searchsorted(links.job, (job, job + 1)))].tolist()
+        return others
+
+    def _names(self, text: str) -> list[str]:
+        return [text] if text in self.rows else sorted(set(parse_names(text)))
+
+    def _links(self, key: str) -> Links:
+        if not len(rows := np.flatnonzero(self.has(key))):
+            return Links(rows, rows)
+        texts = self.jobs.keys[key].take(rows)
+        lists = list(map(self._names, texts.values))
+        starts = edges(list(map(len, lists)))
+        row, place = spread(starts[texts.codes], starts[texts.codes + 1])
+        return Links(rows[row], ints([self.rows.get(name, -1) for names in lists for name in names])[place])
+
+    @cached_property
+    def demands(self) -> tuple[Ints, list[dict[str, int]]]:
+        """The distinct sets of pools and locks that jobs hold, after the number of each job's."""
+        needs, locks, server = (self.jobs.keys[key] for key in ("needs", "locks", "server"))
+        codes, rows = distinct(needs.codes, locks.codes, server.codes * needs.given())
+        found = []
+        for row in rows:
+            own = {f"{server[row]}/{pool}": pool for pool in parse_needs(needs[row])}
+            pools = {
+                name if name in self.site.pools else pool: parse_needs(needs[row])[pool] for name, pool in own.items()
+            }
+            held = {
+                LOCK + name: _LOCK_CAPACITY if exclusive else 1 for name, exclusive in parse_locks(locks[row]).items()
+            }
+            found.append({pool: amount for pool, amount in (pools | held).items() if amount})
+        return codes, found
+
+    def capacity(self, pool: str) -> int:
+        return self.site.pools.get(pool, _LOCK_CAPACITY if pool.startswith(LOCK) else UNLIMITED)
+
+    def limited_demand(self, job: int) -> dict[str, int]:
+        codes, found = self.demands
+        return {pool: amount for pool, amount in found[codes[job]].items() if self.capacity(pool) < UNLIMITED}
+
+    def event(self, job: int, named: EventName) -> Event:
+        return "" if self._is_global(named.name) else self.jobs.keys["server"][job], named.name
+
+    def posted(self, key: str, job: int) -> list[tuple[Event, str]]:
+        """What a job `adds` or `deletes`, each with its date's suffix."""
+        return [(self.event(job, each), each.date) for each in parse_events(self.jobs.keys[key][job])]
+
+    def awaited(self, job: int) -> list[list[tuple[Event, str]]]:
+        entries = parse_waits(self.jobs.keys["waits_for"][job])
+        return [[(self.event(job, each), each.date) for each in entry] for entry in entries]
+
+    @cached_property
+    def posters(self) -> dict[str, dict[Event, list[int]]]:
+        """The jobs that add each event, and those that delete it. Disabled ones count too."""
+        found: dict[str, dict[Event, list[int]]] = {"adds": {}, "deletes": {}}
+        for key, jobs in found.items():
+            for job in np.flatnonzero(self.jobs.keys[key].given()).tolist():
+                for event, _ in self.posted(key, job):
+                    jobs.setdefault(event, []).append(job)
+        return found
+
+    @cached_property
+    def outside_events(self) -> dict[Event, list[int]]:
+        """The events that no job adds, each with the jobs that wait for it."""
+        found: dict[Event, list[int]] = {}
+        for job in np.flatnonzero(self.has("waits_for")).tolist():
+            for event in {event for entry in self.awaited(job) for event, _ in entry} - self.posters["adds"].keys():
+                found.setdefault(event, []).append(job)
+        return found
+
+    def service_jobs(self, name: str) -> Ints:
+        globs = self.site.services[name].jobs
+        if all(glob in self.rows for glob in globs):
+            return np.unique(ints([self.rows[glob] for glob in globs]))
+        return np.flatnonzero(self.jobs.keys.matching({"name": globs}))
+
+    def entangled(self) -> Flags:
+        """The jobs that can wait for something other than themselves, and those that others wait for."""
+        found = self.jobs.flag("confirm") | self.has("waits_for") | self.has("repeat")
+        for links in self.links.values():
+            found[links.job] = found[links.other] = True
+        if self.has("waits_for").any():
+            found |= self.has("adds") | self.has("deletes")
+        for name in self.site.services:
+            found[self.service_jobs(name)] = True
+        codes, demands = self.demands
+        found |= np.array([any(self.capacity(pool) < UNLIMITED for pool in each) for each in demands], np.bool_)[codes]
+        return found & self.jobs.forecastable
+
+    def levels(self, keys: tuple[str, ...]) -> Iterator[Ints]:
+        """The jobs in rounds, each after all that it names. Those in or behind a cycle never come."""
+        job, other = (np.concatenate(columns) for columns in zip(*(self.links[key] for key in keys), strict=True))
+        job, other = job[other >= 0], other[other >= 0]
+        left, followers = np.bincount(job, minlength=len(self.jobs)), job[np.argsort(other)]
+        starts = edges(np.bincount(other, minlength=len(self.jobs)))
+        level = np.flatnonzero(left == 0)
+        while len(level):
+            yield level
+            reached, times = np.unique(followers[spread(starts[level], starts[level + 1])[1]], return_counts=True)
+            left[reached] -= times
+            level = reached[left[reached] == 0]
+
+    def roots(self, jobs: list[int]) -> list[int]:
+        """These jobs, and all whose runs trigger theirs."""
+        found = dict.fromkeys(jobs)
+        for job in (queue := list(jobs)):
+            queue += [other for other in self.named("triggered_by", job) if other not in found]
+            found.update(dict.fromkeys(self.named("triggered_by", job)))
+        return list(found)
+
+    def inherited(self, flags: Flags) -> Flags:
+        """With every job that one of these triggers, however indirectly."""
+        flags, links = flags.copy(), self.links["triggered_by"]
+        for level in self.levels(("triggered_by",)) if len(links.job) else ():
+            place = spread(np.searchsorted(links.job, level), np.searchsorted(links.job, level, "right"))[1]
+            np.logical_or.at(flags, links.job[place], flags[links.other[place]])
+        return flags
+
+    def problems(self) -> list[Problem]:
+        return [*self._unknown_jobs(), *self._unknown_pools(), *self._cycle(), *self._endless_repeats()]
+
+    def _unknown_jobs(self) -> Iterator[Problem]:
+        for key, links in self.links.items():
+            for place, job in enumerate(np.unique(links.job[links.other < 0]).tolist()):
+                for name in self._names(self.jobs.keys[key][job]):
+                    if name not in self.rows:
+                        advice = (
+                            suggest(name, self.rows) if place < _MOST_SUGGESTIONS and len(self.rows) < 20_000 else ""
+                        )
+                        yield self.jobs.keys.problem(job, f"{key}: there is no job {quote(name)}. {advice}".strip())
+
+    def _unknown_pools(self) -> Iterator[Problem]:
+        codes, demands = self.demands
+        for code, demand in enumerate(demands):
+            for pool in demand:
+                if pool not in self.site.pools and pool not in _MEASURED and not pool.startswith(LOCK):
+                    advice = f"{suggest(pool, self.site.pools)} Or declare it under [pools].".strip()
+                    for job in np.flatnonzero((codes == code) & self.jobs.forecastable):
+                        yield self.jobs.keys.problem(job, f"needs: there is no pool {quote(pool)}. {advice}")
+
+    def _cycle(self) -> Iterator[Problem]:
+        stuck = np.ones(len(self.jobs), np.bool_)
+        for level in self.levels(LINK_KEYS):
+            stuck[level] = False
+        graph = {
+            job: [other for key in LINK_KEYS for other in self.named(key, job)]
+            for job in np.flatnonzero(stuck).tolist()
+        }
+        try:
+            TopologicalSorter(graph).prepare()
+        except CycleError as error:
+            cycle = error.args[1][::-1]
+            names = [self.jobs.names[job] for job in cycle]
+            shown = " waits for ".join(names if len(names) < 30 else [*names[:25], "...", names[-1]])
+            yield self.jobs.keys.problem(cycle[0], f"is in a cycle: {shown}. Remove one of those links.")
+
+    def _endless_repeats(self) -> Iterator[Problem]:
+        repeats, links = self.has("repeat"), self.links["triggered_by"]
+        for job in np.flatnonzero(repeats).tolist():
+            repeat = parse_repeat(self.jobs.keys["repeat"][job])
+            if repeat.times is None and not repeat.every and not (repeat.from_end and self.jobs.duration[job]):
+                yield self.jobs.keys.problem(
+                    job, "would repeat for ever in one instant. Give it `times`, or a longer `every`."
+                )
+        if repeats.any():
+            for job in np.unique(links.job[repeats[links.job] & self.inherited(repeats)[links.other]]).tolist():
+                yield self.jobs.keys.problem(job, "repeats, and so does a job that triggers it. Keep one `repeat`.")

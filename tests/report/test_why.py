@@ -1,0 +1,169 @@
+import pytest
+
+from tests.report.test_page import pdf_text, text_of
+from tests.simulation.test_loop import project_text, random_batch
+
+BATCH = """\
+    name,schedule,duration,after,needs,adds,waits_for,ordered_by,fails,enabled,overlap,locks
+    extract,0 1 * * *,1h,,db=3
+    other,0 1 * * *,30m,,db=2,,,,,,,
+    load,0 1 * * *,2h,other
+    too-big,0 1 * * *,1h,,db=6
+    ledger-report,0 1 * * *,1h,too-big
+    broken,0 1 * * *,1h,,,done,,,yes
+    listener,0 1 * * *,1h,,,,done
+    off,0 1 * * *,1h,,,,,,,no
+    ordered,0 1 * * *,1h,,,,,off
+    ping,0 1 * * *,1h,,,pinged,ponged
+    pong,0 1 * * *,1h,,,ponged,pinged
+    slow,"0,30 5 * * *",1h,,,,,,,,skip
+    reader,0 6 * * *,1h,,,,,,,,,gl=shared
+    writer,0 6 * * *,1h,,,,,,,,,gl=exclusive
+    free,0 7 * * *,1h
+"""
+SITE = """
+[pools]
+db = 4
+[services.loaded]
+jobs = ["load"]
+deadline = "04:00"
+[services.books]
+jobs = ["ledger-*"]
+deadline = "01:00"
+[services.quick]
+jobs = ["extract", "other"]
+deadline = "90m"
+days = 1
+"""
+
+
+@pytest.fixture
+def built(work):
+    work.table(BATCH, SITE).build("day")
+    (work.folder / "jobs.csv").unlink()
+    return work
+
+
+@pytest.mark.parametrize(
+    ("job", "cause"),
+    [
+        (
+            "ledger-report",
+            "ledger-report waits for too-big, which needs 6 of pool db; the pool has 4. Its run due at Mon 01:00 does not start.",
+        ),
+        (
+            "load",
+            "load waits for other, which waits for 2 of pool db, while 3 of its 4 is taken by extract. Its run due at Mon 01:00 starts 1h30m later, at Mon 02:30.",
+        ),
+        ("listener", "listener waits for the event done from broken, which is expected to fail."),
+        ("ordered", "ordered is not yet ordered, and waits for the User Daily off, which is disabled."),
+        (
+            "ping",
+            "ping waits for the event ponged from pong, which waits for the event pinged from ping, which waits in turn",
+        ),
+        ("slow", "slow is skipped for another of its own runs, since `overlap` is skip. Its run due at Mon 05:30"),
+        ("writer", "writer is held by the lock gl, which reader has."),
+        ("free", "free starts when it is due"),
+        ("off", "off has no run on the order date 2027-03-01: `enabled` is false."),
+    ],
+)
+def test_root_causes_from_the_store_alone(built, job, cause):
+    assert built.run("why", "day", job).stdout.startswith(cause)
+
+
+def test_the_log(built):
+    assert [(row["time"][11:16], row["event"]) for row in built.json("why", "day", "other")] == [
+        ("01:00", "ordered for 2027-03-01, and due"),
+        ("01:00", "waits for 2 of pool db, while 3 of its 4 is taken by extract, until Mon 02:00"),
+        ("02:00", "started"),
+        ("02:30", "ended OK"),
+    ]
+    assert "Did you mean 'other'" in built.run("why", "day", "othr", status=1).stderr
+    assert "--start 2027-04-01" in built.run("why", "day", "other", "--date", "2027-04-01", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        (
+            'schedule = "0 9 * * 1-5"',
+            "weekday rules that day out (0 9 * * 1-5: at 09:00 on Monday to Friday). It is next due at 2027-03-29 09:00",
+        ),
+        ('schedule = "0 9 1 * *"', "day of month rules"),
+        ('schedule = "0 9 * 6 *"', "month rules"),
+        ('schedule = "*/30 2 * * *"', "clock change"),
+        ('schedule = "@daily"\ncalendar = "tue"', "not in its calendar, tue. It is next due at 2027-03-30 00:00"),
+        ('schedule = "@daily"\nactive_until = 2027-03-01', "active_until is 2027-03-01. It has no later run"),
+        ("at = 2027-05-01T10:00:00", "only once"),
+        ('triggered_by = "t"', "no run of t triggers it. It is next due at 2027-04-01"),
+    ],
+)
+def test_a_job_with_no_run(work, keys, words):
+    jobs = (
+        f'[[jobs]]\nname = "a"\n{keys}\n[[jobs]]\nname = "t"\nschedule = "@monthly"\n[calendars.tue]\nweekdays = "tue"'
+    )
+    work.project(jobs, head='timezone = "Europe/Paris"').build("day", start="2027-03-27", duration="2d")
+    assert words in work.run("why", "day", "a", "--date", "2027-03-28").stdout
+
+
+def test_a_hidden_job_is_told_and_still_holds_its_pool(work):
+    build = work.table(BATCH, SITE, forecast='exclude = { name = "extract" }').build("day")
+    assert build.why("extract").cause.startswith("The forecast's filters hide extract")
+    assert "taken by extract" in build.why("other").cause
+
+
+def test_services(built):
+    keys = ("service", "deadline", "end", "slack_seconds", "status", "critical_path")
+    assert [tuple(row[key] for key in keys) for row in built.json("services", "day")] == [
+        ("books", "2027-03-02T01:00:00+00:00", None, None, "will-not-complete", ["too-big", "ledger-report"]),
+        (
+            "loaded",
+            "2027-03-01T04:00:00+00:00",
+            "2027-03-01T04:30:00+00:00",
+            -1800,
+            "late",
+            ["extract", "other", "load"],
+        ),
+        ("quick", "2027-03-02T02:30:00+00:00", "2027-03-01T02:30:00+00:00", 86_400, "on-time", ["extract", "other"]),
+    ]
+
+
+def test_reports_and_the_mail_tell_of_the_batch(work):
+    build = work.table(BATCH, SITE, forecast='email_to = "a@example.com"').build("day")
+    assert build.verdict.endswith(
+        "The service books will not complete. The service loaded is late. 6 runs will not start."
+    )
+    work.run("build", "--strict", status=3)
+    work.run("email", "day", "--dry-run")
+    mail = (work.folder / "day.eml").read_text().replace("=\n", "")
+    for text in (text_of(build.report()), pdf_text(build.report(format="pdf")), mail):
+        for words in (
+            "late by 30m",
+            "Runs that will not start",
+            "needs 6 of pool db",
+            "Critical path of loaded",
+            "Pools",
+        ):
+            assert words in text
+    assert build.report(format="xlsx").exists()
+    notes = " ".join(finding.problem.message for finding in work.load().check())
+    assert "can never start: it needs 6 of pool db" in notes
+    assert "service books: for a first run due Mon 2027-03-01 01:00, the deadline is Tue 2027-03-02 01:00" in notes
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_every_run_that_waits_or_does_not_end_ok_has_a_cause(work, seed):
+    jobs, downtimes = random_batch(seed)
+    service = (
+        f'[services.all]\njobs = "*"\ndeadline = "03:00"\n[services.one]\njobs = "{jobs[-1]["name"]}"\ndeadline = "1h"'
+    )
+    work.project(service, head=project_text(jobs, downtimes)).build("day")
+    build = work.load().stored("day")
+    runs, causes = build.outlook.plan.simulated, build.outlook.causes
+    window = build.outlook.heading.window
+    for run in ((runs.due >= window.start) & (runs.due < window.end)).nonzero()[0].tolist():
+        assert bool(causes.root_cause(run)) == (runs.status[run] != 3 or runs.start[run] > runs.due[run])
+        if runs.due[run] < runs.ready[run] <= runs.end[run]:
+            assert max(wait.until for wait in causes.prerequisites(run)) == runs.ready[run]
+    assert all(build.why(job["name"]).cause for job in jobs)
+    assert build.services.critical_path.map(len).all()

@@ -1,0 +1,180 @@
+"""Cases worked by hand."""
+
+import pytest
+
+import slicecast
+from slicecast import InputError, SlicecastError
+
+COLUMNS = "name,schedule,duration,"
+
+
+def times(build, **options):
+    runs = build.runs(**options)
+    starts = runs.start.dt.strftime("%d %H:%M").fillna(runs.status)
+    return [f"{job} {start}" for job, start in zip(runs.job, starts, strict=True)]
+
+
+def test_twenty_twentieths_fit_a_pool_of_one(work):
+    table = COLUMNS + "needs\n" + "".join(f"{n:02},0 1 * * *,1h,db=0.05\n" for n in range(21))
+    build = work.table(table, "[pools]\ndb = 1").build("day")
+    assert times(build)[19:] == ["19 01 01:00", "20 01 02:00"]
+    assert build.slices.loc[1, ["peak_running", "peak_waiting", "pools"]].tolist() == [20, 1, {"db": 1.0}]
+    assert build.runs().wait_seconds.tolist()[-2:] == [0, 3600]
+
+
+def test_a_critical_run_reserves_and_an_ordinary_one_is_passed_over(work):
+    table = COLUMNS + "needs,critical\nfirst,0 1 * * *,2h,db=1,\nbig,30 1 * * *,1h,db=2,{}\nsmall,0 2 * * *,3h,db=1,\n"
+    assert times(work.table(table.format("no"), "[pools]\ndb = 2").build("day"))[1:] == [
+        "small 01 02:00",
+        "big 01 05:00",
+    ]
+    assert times(work.table(table.format("yes"), "[pools]\ndb = 2").build("day"))[1:] == [
+        "big 01 03:00",
+        "small 01 04:00",
+    ]
+
+
+def test_a_run_is_listed_by_its_start_or_its_due_time(work):
+    build = work.table(COLUMNS + "after\na,0 23 * * *,2h\nb,0 23 * * *,1m,a\n").build("day")
+    assert times(build) == ["b 01 01:00", "a 01 23:00"]
+    assert times(build, due=True) == ["a 01 23:00", "b 02 01:00"]
+
+
+def test_order_dates_join_jobs_in_different_zones(work):
+    table = COLUMNS + "after,timezone\nwest,0 20 * * *,1h,,America/Los_Angeles\neast,0 9 * * *,1m,west,Asia/Tokyo\n"
+    runs = work.table(table).build("day").runs(due=True).set_index("job")
+    assert (str(runs.order_date["east"]), runs.start["east"].isoformat()) == ("2027-03-01", "2027-03-02T05:00:00+00:00")
+
+
+def test_a_repeat_goes_on_until_start_by(work):
+    table = COLUMNS + 'repeat,start_by\na,0 1 * * *,10m,"every=20m, from=end",02:00\n'
+    assert times(work.table(table).build("day")) == ["a 01 01:00", "a 01 01:30", "a 01 02:00"]
+
+
+def test_a_triggered_job_keeps_its_calendar_and_is_recurring_if_its_trigger_is(work):
+    table = "name,schedule,at,triggered_by,calendar\na,0 1 * * *\nb,,2027-03-01 05:00\nc,,,a\nd,,,b\ne,,,a,sunday\n"
+    project = work.table(table, '[calendars.sunday]\nweekdays = "sun"')
+    assert project.build("day", include="recurring").runs().job.tolist() == ["a", "c"]
+    assert project.build("day", include="one-time").runs().job.tolist() == ["b", "d"]
+
+
+def test_a_backlog_depends_on_the_warm_up(work):
+    table, queued = COLUMNS + "overlap,start_by\na,0 0 * * *,25h,queue,10d\n", {}
+    for warm_up in ("2d", "5d"):
+        queued[warm_up] = times(work.table(table, head=f'timezone = "UTC"\nwarm_up = "{warm_up}"').build("day"))
+    assert queued == {"2d": ["a 01 02:00"], "5d": ["a 01 05:00"]}
+
+
+def test_confirmations_and_outside_events_come_at_the_average_start(work):
+    work.write("runs.csv", "job,start,duration\nfile,2027-02-20 03:00,1m\nperson,2027-02-20 04:00,1m\n")
+    table = COLUMNS + "waits_for,confirm\nfile,0 1 * * *,,arrives\nperson,0 1 * * *,,,yes\nnew,0 1 * * *,,arrives,yes\n"
+    history = '[history]\npath = "runs.csv"'
+    build = work.table(table, history).build("day")
+    assert times(build) == ["new 01 01:00", "file 01 03:00", "person 01 04:00"]
+    assert "Assumed arrival of 1 event" in build.report().read_text()
+    build = work.table(table, history, head='timezone = "UTC"\nexternal_events = "block"').build("day")
+    assert times(build) == ["file blocked", "new blocked", "person 01 04:00"]
+
+
+@pytest.mark.parametrize(
+    ("table", "settings", "words"),
+    [
+        ("after\nload,@daily\nb,@daily,,laod", "", "jobs.csv:3: b: after: there is no job 'laod'. Did you mean 'load'"),
+        ("needs\na,@daily,,bd=1", "[pools]\nbd2 = 1", "there is no pool 'bd'. Did you mean 'bd2'"),
+        ("after,triggered_by\na,@daily,,b\nb,,,,c\nc,@daily,,a", "", "a waits for b waits for c waits for a"),
+        ("after\na,@daily,,a", "", "a waits for a"),
+        ('repeat\na,@daily,0s,"every=0s, from=end"', "", "repeat for ever"),
+        ("repeat\na,@daily,,evry=5m", "", "every=10m"),
+        ("waits_for\na,@daily,,x@yesterday", "", "@previous"),
+        ("locks\na,@daily,,x=mine", "", "shared"),
+        ("priority\na,@daily,,high", "", "whole number"),
+        ("x\na,@daily", "[pools]\ndb = -1", "not a quantity"),
+        ("x\na,@daily", '[services.s]\njobs = ["b"]\ndeadline = "06:00"', "service s: there is no job 'b'"),
+        (
+            "host\na,@daily,,h",
+            '[[rules]]\nkind = "downtime"\nwhere = { host = "x" }\nfrom = 2027-03-01\nto = 2027-03-01',
+            "matches no job",
+        ),
+    ],
+)
+def test_what_cannot_be_simulated_is_named(work, table, settings, words):
+    with pytest.raises(InputError, match=words):
+        work.table(COLUMNS + table, settings).build("day")
+
+
+def test_an_explosion_of_runs_is_refused_before_it_is_listed(work):
+    with pytest.raises(SlicecastError, match="limit is 20,000,000"):
+        work.table(COLUMNS + 'repeat\na,* * * * *,1s,"every=1s"').build("day")
+
+
+HISTORY = (
+    '[history]\npath = "runs.csv"\nperiods = ["first"]\nok_statuses = ["Fine"]\n[calendars.first]\nnth_of_month = 1'
+)
+
+
+def test_statistics(work):
+    rows = [f"host/a,2027-01-{day:02} 12:00,2027-01-{day:02} 18:00,ok" for day in range(2, 9)]  # too old to count
+    rows += [f"a,2027-02-{day + 1:02} 12:00,2027-02-{day + 1:02} 12:{day:02},Fine" for day in range(1, 26)]
+    rows += [
+        "a,2027-02-27 12:00,2027-02-27 20:00,failed",
+        "a,2027-02-28 23:00,2027-03-01 01:00,ok",
+        "a,2027-02-28 09:00,,ok",
+    ]
+    rows += ["a,2027-02-01 12:00,2027-02-01 15:00,ok", "gone,2027-02-01 12:00,2027-02-01 15:00,ok"]
+    rows += [f"b,2027-02-1{n} {start},2027-02-1{n + 1} 01:00,success" for n, start in ((0, "23:50"), (2, "23:59:59"))]
+    rows += [f"c,2027-02-10T{start}Z,2027-02-11T00:20Z,0" for start in ("23:50",)] + [
+        "c,2027-02-12T00:10Z,2027-02-12T00:20Z,0"
+    ]
+    rows += [f"d,2027-02-1{n} 06:00,2027-02-1{n} 06:{m:02},ok" for n, m in enumerate((1, 2, 10, 30, 59))]
+    work.write("runs.csv", "Job Name,Start Time,End Time,Status\n" + "\n".join(rows))
+    work.table(COLUMNS + "\nhost/a,0 12 * * *,1s\nb,@daily\nc,@daily\nd,@daily\n", HISTORY)
+    found = {(row["job"], row["period"]): row for row in work.json("stats")}
+    assert found["host/a", None] == {
+        "job": "host/a", "period": None, "runs": 25, "average_seconds": 780, "minimum_seconds": 60,
+        # The sample variance of 1 to 25 is 25 * 26 / 12.
+        "maximum_seconds": 1500, "stddev_seconds": 442, "average_start": "12:00", "average_end": "12:13",
+    }
+    assert found["host/a", "first"]["average_seconds"] == 3 * 3600
+    assert (found["c", None]["average_start"], found["d", None]["average_seconds"]) == ("00:00", 600)
+    assert "1 row of history match no job" in work.run("stats").stderr
+
+    def minutes(override="", **keys):
+        runs = (
+            work.table(COLUMNS + "\nhost/a,0 12 * * *,1s\n", HISTORY + override)
+            .build("day", duration="2d", **keys)
+            .runs()
+        )
+        return ((runs.end - runs.start).dt.total_seconds() / 60).tolist()
+
+    assert minutes() == [180, 13]
+    assert (minutes(runtime="minimum"), minutes(runtime="maximum")) == ([180, 1], [180, 25])
+    assert minutes('\n[[overrides]]\nwhere = { name = "*a" }\nset = { duration = "2m" }') == [2, 2]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("job,when\na,1", "needs the columns"),
+        ("job,start,end\na,2027-02-01 10:00,soon", "runs.csv:2: end 'soon'"),
+        ("job,start,end\na,2027-02-01 10:00,2027-02-01 09:30", "runs.csv:2: ends before it starts"),
+        ("job,start,duration\na,2027-02-01 10:00,90", "no unit"),
+    ],
+)
+def test_bad_history(work, text, words):
+    work.write("runs.csv", text)
+    with pytest.raises(InputError, match=words):
+        work.table(COLUMNS + "\na,@daily", HISTORY).build("day")
+
+
+def test_a_run_across_the_autumn_change_keeps_its_length(work):
+    work.write("runs.csv", "job,start,end\na,2026-10-25 02:50,2026-10-25 02:10")
+    assert (
+        work.table(COLUMNS + "\na,@daily", HISTORY, head='timezone = "Europe/Paris"').stats().average_seconds[0] == 1200
+    )
+
+
+def test_the_examples_service_is_late_until_its_pool_grows(work):
+    path = slicecast.demo(work.folder)
+    assert "The service end-of-day is late" in work.load("2027-03-02 12:00").build("daily").verdict
+    path.write_text(path.read_text().replace("ledger-db = 2", "ledger-db = 3"))
+    assert work.load("2027-03-02 12:00").build("daily").services.status.tolist() == ["on-time"]

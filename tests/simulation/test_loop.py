@@ -1,0 +1,200 @@
+"""Random batches that mix all the rules, against the step-by-step oracle."""
+
+import json
+import random
+from collections import Counter
+from datetime import UTC, datetime, timedelta
+
+import pandas as pd
+import pytest
+
+from tests.analysis import test_load
+from tests.batch_oracle import DAY, Batch
+
+BEGIN = datetime(2027, 2, 27, tzinfo=UTC)  # two days before the window
+POOLS = {"db": 2, "cpu": 1, "s2/db": 1, "net": float("inf")}
+GROUPS = {"etl": ["h1", "h2"]}
+EVENTS = ["e1", "e2", "all-done"]
+
+
+def random_job(rng, name, earlier, repeating):
+    def sometimes(chance, **keys):
+        return keys if rng.random() < chance else {}
+
+    def some(options):
+        return rng.sample(options, min(len(options), rng.choice([1, 1, 2])))
+
+    def event(*suffixes):
+        return rng.choice(EVENTS) + rng.choice(["", "", *suffixes])
+
+    job = {
+        "name": name,
+        "duration": rng.choice([0, 0, 10, 30, 60, 90, 200, 700]),
+        "host": rng.choice(["h1", "h2", "h3", "etl"]),
+        "server": rng.choice(["s1", "s1", "s2"]),
+        "overlap": rng.choice(["allow", "allow", "skip", "queue", "latest", "replace"]),
+        "missed": rng.choice(["wait", "skip", "latest"]),
+        "critical": rng.random() < 0.2,
+        "priority": rng.choice([0, 0, 1, -1]),
+        # A negative one is a time of day.
+        **sometimes(0.6, start_by=rng.choice([0, 30, 120, 400, -180, -600])),
+        **sometimes(0.6, needs={pool: rng.choice([1, 1, 0.5, 0.05, 2]) for pool in some(["db", "cpu", "net"])}),
+        **sometimes(0.2, locks={"ledger": rng.choice(["shared", "exclusive"])}),
+        **sometimes(0.1, fails=True),
+        **sometimes(0.1, target_host="h3"),
+        **sometimes(0.35, adds=[event("@next")]),
+        **sometimes(0.15, deletes=[event("@any", "@previous")]),
+        **sometimes(
+            0.2,
+            waits_for=[
+                "|".join(event("@any", "@previous") for _ in range(rng.choice([1, 2])))
+                for _ in range(rng.choice([1, 2]))
+            ],
+        ),
+    }
+    if earlier:
+        job |= sometimes(0.3, **{rng.choice(["after", "after", "after_if_scheduled", "ordered_by"]): some(earlier)})
+        job |= sometimes(0.3, look_back=rng.choice([30, 600]))
+    if earlier and rng.random() < 0.3:
+        job["triggered_by"] = some(earlier)
+    else:
+        job |= {
+            "minutes": sorted(rng.sample(range(0, 300, 30), rng.choice([1, 1, 2, 4]))),
+            "every_days": rng.choice([1, 1, 1, 2]),
+        }
+    if repeating.intersection(job.get("triggered_by", ())):
+        repeating.add(name)
+    elif rng.random() < 0.15:
+        job["repeat"] = {
+            "every": rng.choice([0, 20, 60]),
+            "from": rng.choice(["start", "end"]),
+            "times": rng.randint(1, 3),
+        }
+        repeating.add(name)
+    return job
+
+
+def random_batch(seed):
+    rng, jobs, repeating = random.Random(seed), [], set()
+    for name in rng.sample("abcdefghijkl", rng.randint(3, 8)):
+        jobs.append(random_job(rng, name, [job["name"] for job in jobs], repeating))
+    downtimes = []
+    for _ in range(rng.choice([0, 1, 3])):
+        start = 2 * DAY + rng.randrange(0, 240, 30)
+        place = rng.choice([{"host": "h1"}, {"host": "h2"}, {"host": "h3"}, {"host": "etl"}, {"server": "s1"}])
+        downtimes.append(
+            {
+                **place,
+                "from": start,
+                "to": start + rng.choice([30, 150]),
+                "running": rng.choice(["interrupt", "finish"]),
+            }
+        )
+    return jobs, downtimes
+
+
+def moment(minutes):
+    return BEGIN + timedelta(minutes=minutes)
+
+
+def toml(value):
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{json.dumps(key)} = {toml(each)}" for key, each in value.items()) + " }"
+    return json.dumps(value).replace("Infinity", "inf")
+
+
+def project_text(jobs, downtimes):
+    lines = [f'timezone = "UTC"\nglobal_events = "all*"\npools = {toml(POOLS)}\nhost_groups = {toml(GROUPS)}']
+    for job in jobs:
+        keys = {key: value for key, value in job.items() if key not in ("minutes", "every_days")}
+        keys |= {
+            key: f"{job[key]}m" if job[key] >= 0 else f"{-job[key] // 60:02}:00"
+            for key in job.keys() & {"duration", "look_back", "start_by"}
+        }
+        if "repeat" in job:
+            keys["repeat"] = job["repeat"] | {"every": f"{job['repeat']['every']}m"}
+        if "minutes" in job:
+            days = "*" if job["every_days"] == 1 else "1,3,5,27"
+            keys["schedule"] = [f"{minute % 60} {minute // 60} {days} * *" for minute in job["minutes"]]
+        lines += ["[[jobs]]", *(f"{key} = {toml(value)}" for key, value in keys.items())]
+    for rule in downtimes:
+        where = toml({key: rule[key] for key in rule.keys() & {"host", "server"}})
+        lines += [f'[[rules]]\nkind = "downtime"\nwhere = {where}\nrunning = "{rule["running"]}"']
+        lines += [f"{key} = {moment(rule[key]).isoformat()}" for key in ("from", "to")]
+    return "\n".join(lines)
+
+
+def listed(build):
+    def minutes(column):
+        return [-1 if pd.isna(time) else (time - BEGIN) // timedelta(minutes=1) for time in column]
+
+    runs = build.runs(due=True)
+    days = [(day - BEGIN.date()).days for day in runs.order_date]
+    return sorted(
+        zip(runs.job, days, minutes(runs.due), minutes(runs.start), minutes(runs.end), runs.status, strict=True)
+    )
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_every_run_equals_the_oracle(work, seed):
+    jobs, downtimes = random_batch(seed)
+    work.project(head=project_text(jobs, downtimes)).build("day", slice="30m")
+    build, batch = work.load().stored("day"), Batch(jobs, POOLS, downtimes, GROUPS, days=6)
+    expected = [
+        (run.name, run.day, run.due, *((-1, -1) if run.start is None else (run.start, run.end)), run.status)
+        for run in batch.runs
+        if 2 * DAY <= run.due < 3 * DAY
+    ]
+    assert listed(build) == sorted(expected)
+
+    started = [run for run in batch.runs if run.start is not None]
+    for place, row in enumerate(build.slices.itertuples()):
+        minutes = range(2 * DAY + 30 * place, 2 * DAY + 30 * place + 30, 10)
+        running = [[run for run in started if run.start <= minute < run.end] for minute in minutes]
+        held = [
+            sum(
+                run.ready is not None and run.ready <= minute < (run.end if run.start is None else run.start)
+                for run in batch.runs
+                if run.end is not None
+            )
+            for minute in minutes
+        ]
+        assert (row.peak_running, row.peak_waiting) == (max(map(len, running)), max(held))
+        for pool, peak in row.pools.items():
+            assert peak == float(max(sum(batch.needs(run.job).get(pool, 0) for run in runs) for runs in running))
+            assert peak <= POOLS[pool]
+
+
+def test_the_random_batches_reach_every_status():
+    batches = (Batch(*(random_batch(seed)[0], POOLS, random_batch(seed)[1], GROUPS), days=3) for seed in range(30))
+    statuses = Counter(run.status for batch in batches for run in batch.runs)
+    assert all(statuses[status] >= 3 for status in ("ok", "failed", "interrupted", "replaced", "skipped", "blocked"))
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_neither_the_order_of_jobs_nor_a_filter_changes_a_run(work, seed):
+    jobs, downtimes = random_batch(seed)
+    runs = listed(work.project(head=project_text(jobs, downtimes)).build("day"))
+    project = work.project(head=project_text(jobs[::-1], downtimes))
+    assert listed(project.build("day")) == runs
+    shown = [job["name"] for job in jobs[::2]]
+    assert listed(project.build("day", where={"name": shown})) == [run for run in runs if run[0] in shown]
+
+
+@pytest.mark.parametrize("seed", range(13))
+def test_a_job_gives_the_same_runs_on_the_array_path_and_in_the_loop(work, seed):
+    rng, (zone, change) = random.Random(seed), test_load.CHANGES[seed]
+    start = int(datetime.fromisoformat(change).timestamp()) - 50_000
+    jobs = [
+        test_load.random_job(rng, f"job-{n}", zone, start, start + 200_000) | {"needs": "wide=1", "fails": n == 0}
+        for n in range(6)
+    ]
+    builds = [
+        work.project(
+            "".join(map(test_load.as_toml, jobs)), head=f'timezone = "{zone}"\npools = {{ wide = {size} }}'
+        ).build("day", start=test_load.iso(start), end=test_load.iso(start + 200_000))
+        for size in ("inf", 1_000_000)
+    ]
+    assert [build.outlook.plan.looped.tolist() for build in builds] == [[False] * 6, [True] * 6]
+    pd.testing.assert_frame_equal(builds[0].runs(running=True), builds[1].runs(running=True))
+    pd.testing.assert_frame_equal(builds[0].slices, builds[1].slices)

@@ -7,10 +7,12 @@ import click
 import pytest
 
 from slicecast.api.project_file import Settings
+from slicecast.api.site_settings import ServiceSettings
 from slicecast.api.unattended_settings import Email, MailedForecast
 from slicecast.cli.main import cli
 from slicecast.model.keys import JOB_KEYS
 from slicecast.sources.calendars import CalendarSettings
+from slicecast.sources.history import HistorySettings
 from slicecast.sources.settings import Source
 
 ROOT = Path(__file__).parents[1]
@@ -31,6 +33,8 @@ def block(page, language):
         JOB_KEYS,
         EMAIL_KEYS,
         CalendarSettings.model_fields,
+        HistorySettings.model_fields,
+        ServiceSettings.model_fields,
     ],
 )
 def test_every_key_is_documented(keys):
@@ -59,8 +63,11 @@ def test_the_examples_work(work):
     calendars = work.project(block("docs/calendars.md", "toml")).build("day", start="2027-05-01", duration="1mo")
     assert calendars.runs().start.dt.day.tolist() == [14, 28]
 
+    assert work.project(block("docs/simulation.md", "toml")).build("day").services.slack_seconds.tolist() == [15_600]
+
     names = {}
     exec(block("docs/python.md", "python"), names)
     assert set(names["on_databases"].host) == {"db1", "db2"}
+    assert names["build"].why("ledger-report").cause in MANUAL
     with closing(sqlite3.connect("example/slicecast.db")) as store:
         assert [row[1] for row in store.execute(block("docs/store.md", "sql"))] == names["build"].slices.starts.tolist()

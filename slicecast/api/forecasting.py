@@ -15,12 +15,10 @@ from slicecast.model.jobs import NOT_FORECAST, JobTable
 from slicecast.model.limits import MAX_RUNS
 from slicecast.model.progress import Progress
 from slicecast.model.result import Heading, Plan, Slices
-from slicecast.model.texts import matcher
 from slicecast.model.window import Window
 from slicecast.model.wording import count, quote, suggest
 from slicecast.schedules.engine import Expansion
 from slicecast.simulation.network import Network
-from slicecast.simulation.outages import outages
 from slicecast.simulation.runs import Runs
 from slicecast.simulation.simulator import looped_jobs, simulate
 from slicecast.simulation.statistics import RunTimes, statistics
@@ -73,14 +71,6 @@ def _site_problems(file: ProjectFile, network: Network) -> Iterator[Problem]:
                 yield file.problem(("services", name, "jobs"), message)
     for place, rule in enumerate(file.settings.rules):
         downtime = rule.downtime(file.clock(Forecast()))
-        if not outages(network.jobs, replace(network.site, downtimes=[downtime], host_groups={})) and not any(
-            matcher(downtime.hosts)(name)
-            for group, members in network.site.host_groups.items()
-            for name in (group, *members)
-        ):
-            yield file.problem(
-                ("rules", place, "where"), "this downtime matches no job's host or server. Check its `where`."
-            )
         if downtime.end <= downtime.start:
             yield file.problem(
                 ("rules", place, "to"), "this downtime does not end after it starts. Correct `from` or `to`."

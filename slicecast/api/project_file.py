@@ -24,6 +24,7 @@ from slicecast.model.settings import KeyPath, Section, Text, TextList, ZoneName,
 from slicecast.model.site import Service, Site
 from slicecast.model.wording import quote, suggest
 from slicecast.model.zones import parse_zone
+from slicecast.simulation.outages import concerns_a_job
 from slicecast.sources.calendars import CalendarSettings, read_calendars
 from slicecast.sources.contents import read_text
 from slicecast.sources.documents import at, list_at
@@ -157,6 +158,9 @@ class ProjectFile:
             [(override, self.problem(("overrides", n, "where"))) for n, override in overrides if override],
             progress,
         )
+        for place, rule in enumerate(self.settings.rules):
+            if rule.enabled and not concerns_a_job(rule.downtime(self.clock(Forecast())), estate.jobs, self.site):
+                estate.remarks.warnings.append(self.problem(("rules", place, "where"), "this downtime matches no job."))
         if (settings := self.settings.history) and gathered.history:
             for name in set(settings.periods) - calendars.keys():
                 message = f"history.periods: {quote(name)} is not a calendar. {suggest(name, calendars)}"

@@ -1,5 +1,6 @@
 """When each job's hosts and server are down."""
 
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -43,6 +44,14 @@ def outages(jobs: JobTable, site: Site) -> dict[int, list[Turn]]:
         turns.append(_turns(ends))
     affected = np.array(list(map(bool, turns)), np.bool_)[codes] & jobs.forecastable
     return {job: turns[codes[job]] for job in np.flatnonzero(affected).tolist()}
+
+
+def concerns_a_job(downtime: Downtime, jobs: JobTable, site: Site) -> bool:
+    """It need not stop the job: one member of a group does not."""
+    named = matcher(downtime.hosts)
+    groups = [group for group, members in site.host_groups.items() if any(map(named, members))]
+    widened = downtime._replace(hosts=downtime.hosts + groups, end=downtime.start + 1)
+    return bool(outages(jobs, replace(site, downtimes=[widened])))
 
 
 def _turns(ends: list[list[list[Downtime]]]) -> list[Turn]:

@@ -49,17 +49,20 @@ def built(work):
     [
         (
             "ledger-report",
-            "ledger-report waits for too-big, which needs 6 of pool db; the pool has 4. Its run due at Mon 01:00 does not start.",
+            "ledger-report waits for too-big, which needs 6 of pool db; the pool has 4. "
+            "Its run due at Mon 01:00 does not start.",
         ),
         (
             "load",
-            "load waits for other, which waits for 2 of pool db, while 3 of its 4 is taken by extract. Its run due at Mon 01:00 starts 1h30m later, at Mon 02:30.",
+            "load waits for other, which waits for 2 of pool db, while 3 of its 4 is taken by extract. "
+            "Its run due at Mon 01:00 starts 1h30m later, at Mon 02:30.",
         ),
         ("listener", "listener waits for the event done from broken, which is expected to fail."),
         ("ordered", "ordered is not yet ordered, and waits for the User Daily off, which is disabled."),
         (
             "ping",
-            "ping waits for the event ponged from pong, which waits for the event pinged from ping, which waits in turn",
+            "ping waits for the event ponged from pong, which waits for the event pinged from ping, "
+            "which waits in turn",
         ),
         ("slow", "slow is skipped for another of its own runs, since `overlap` is skip. Its run due at Mon 05:30"),
         ("writer", "writer is held by the lock gl, which reader has."),
@@ -87,7 +90,8 @@ def test_the_log(built):
     [
         (
             'schedule = "0 9 * * 1-5"',
-            "weekday rules that day out (0 9 * * 1-5: at 09:00 on Monday to Friday). It is next due at 2027-03-29 09:00",
+            "weekday rules that day out (0 9 * * 1-5: at 09:00 on Monday to Friday). "
+            "It is next due at 2027-03-29 09:00",
         ),
         ('schedule = "0 9 1 * *"', "day of month rules"),
         ('schedule = "0 9 * 6 *"', "month rules"),

@@ -90,11 +90,6 @@ def test_confirmations_and_outside_events_come_at_the_average_start(work):
         ("priority\na,@daily,,high", "", "whole number"),
         ("x\na,@daily", "[pools]\ndb = -1", "not a quantity"),
         ("x\na,@daily", '[services.s]\njobs = ["b"]\ndeadline = "06:00"', "service s: there is no job 'b'"),
-        (
-            "host\na,@daily,,h",
-            '[[rules]]\nkind = "downtime"\nwhere = { host = "x" }\nfrom = 2027-03-01\nto = 2027-03-01',
-            "matches no job",
-        ),
     ],
 )
 def test_what_cannot_be_simulated_is_named(work, table, settings, words):
@@ -130,9 +125,16 @@ def test_statistics(work):
     work.table(COLUMNS + "\nhost/a,0 12 * * *,1s\nb,@daily\nc,@daily\nd,@daily\n", HISTORY)
     found = {(row["job"], row["period"]): row for row in work.json("stats")}
     assert found["host/a", None] == {
-        "job": "host/a", "period": None, "runs": 25, "average_seconds": 780, "minimum_seconds": 60,
+        "job": "host/a",
+        "period": None,
+        "runs": 25,
+        "average_seconds": 780,
+        "minimum_seconds": 60,
         # The sample variance of 1 to 25 is 25 * 26 / 12.
-        "maximum_seconds": 1500, "stddev_seconds": 442, "average_start": "12:00", "average_end": "12:13",
+        "maximum_seconds": 1500,
+        "stddev_seconds": 442,
+        "average_start": "12:00",
+        "average_end": "12:13",
     }
     assert found["host/a", "first"]["average_seconds"] == 3 * 3600
     assert (found["c", None]["average_start"], found["d", None]["average_seconds"]) == ("00:00", 600)
@@ -178,3 +180,13 @@ def test_the_examples_service_is_late_until_its_pool_grows(work):
     assert "The service end-of-day is late" in work.load("2027-03-02 12:00").build("daily").verdict
     path.write_text(path.read_text().replace("ledger-db = 2", "ledger-db = 3"))
     assert work.load("2027-03-02 12:00").build("daily").services.status.tolist() == ["on-time"]
+
+
+def test_a_downtime_that_matches_nothing_is_told(work):
+    rule = '[[rules]]\nkind = "downtime"\nwhere = {{ host = "{}" }}\nfrom = 2027-03-01\nto = 2027-03-01\n'
+    settings = '[host_groups]\netl = ["h1", "h2"]\n' + rule.format("h1") + rule.format("h9")
+    project = work.table(COLUMNS + "host\na,@daily,,etl", settings)
+    assert [(each.problem.line, each.problem.message) for each in project.check()] == [
+        (13, "this downtime matches no job.")
+    ]
+    assert times(project.build("day")) == ["a 01 00:00"]

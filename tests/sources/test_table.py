@@ -138,7 +138,7 @@ def test_columns_can_be_mapped_kept_and_ignored(work):
         "1",
         False,
     ]
-    assert "after" not in job
+    assert job.isna()["after"]
 
 
 def test_a_job_with_no_name_is_named_for_its_command(work):

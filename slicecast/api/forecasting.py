@@ -18,9 +18,10 @@ from slicecast.model.result import Heading, Plan, Slices
 from slicecast.model.window import Window
 from slicecast.model.wording import count, quote, suggest
 from slicecast.schedules.engine import Expansion
+from slicecast.simulation.horizon import looped_jobs
 from slicecast.simulation.network import Network
 from slicecast.simulation.runs import Runs
-from slicecast.simulation.simulator import looped_jobs, simulate
+from slicecast.simulation.simulator import simulate
 from slicecast.simulation.statistics import RunTimes, statistics
 from slicecast.sources.estate import Estate
 

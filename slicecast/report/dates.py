@@ -24,14 +24,14 @@ class Dates:
         """In the forecast's date format."""
         local = self._window.clock.local(instant)
         time = format_time(local.time(), "medium" if local.second else "short", locale=self._locale)
-        return f"{self.day(local.date())} {time}{_told_apart(local)}"
+        return f"{self.day(local.date())} {time}{self._told_apart(instant)}"
 
     def brief(self, instant: int) -> str:
         """As short as the window allows: 'Tue 02:00', 'Tue 5 Jan 02:00'."""
         local = self._window.clock.local(instant)
-        return self.pattern(local, self._day_pattern() + (" HH:mm:ss" if local.second else " HH:mm")) + _told_apart(
-            local
-        )
+        return self.pattern(
+            local, self._day_pattern() + (" HH:mm:ss" if local.second else " HH:mm")
+        ) + self._told_apart(instant)
 
     def slice(self, start: int) -> str:
         """The name of the slice that starts then, in the forecast's date format."""
@@ -54,7 +54,7 @@ class Dates:
         days = (self._window.end - self._window.start) / DAY
         return "EEE d MMM y" if days > 300 else "EEE d MMM" if days > 6 or with_date else "EEE"
 
-
-def _told_apart(local: datetime) -> str:
-    """The zone's abbreviation, for a time that the clock shows twice."""
-    return f" {local:%Z}" if local.replace(fold=0).utcoffset() != local.replace(fold=1).utcoffset() else ""
+    def _told_apart(self, instant: int) -> str:
+        """The zone's abbreviation, for a time that the clock shows twice."""
+        clock = self._window.clock
+        return f" {clock.local(instant):%Z}" if clock.is_repeated(instant) else ""

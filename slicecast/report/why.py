@@ -9,6 +9,7 @@ import numpy as np
 from slicecast.analysis.absence import next_due, why_no_run
 from slicecast.analysis.causes import Wait
 from slicecast.model.arrays import Ints, ints
+from slicecast.model.clock import Clock
 from slicecast.model.durations import format_seconds
 from slicecast.model.errors import SlicecastError
 from slicecast.model.simulated import NEVER, Simulated, Status
@@ -45,7 +46,7 @@ def why(outlook: Outlook, name: str, day: date | None) -> Why:
             f"Run `{outlook.heading.command('build')} --start {day}`."
         )
     hidden = f"The forecast's filters hide {name}, so it is in no slice. " * (not plan.shown[job])
-    runs, rows = _runs_of(outlook, job, day)
+    runs, rows = _runs_of(outlook, job, day, clock)
     if not len(rows):
         after, day = clock.end_of(day) if day else window.end, day or first
         following = next_due(plan, outlook.network, job, after)
@@ -71,18 +72,15 @@ def _find(outlook: Outlook, name: str) -> int:
     return rows[alike[0]]
 
 
-def _runs_of(outlook: Outlook, job: int, day: date | None) -> tuple[Simulated, Ints]:
+def _runs_of(outlook: Outlook, job: int, day: date | None, clock: Clock) -> tuple[Simulated, Ints]:
     """A table of runs, and the rows of those asked for."""
     plan, window = outlook.plan, outlook.heading.window
     if plan.looped[job]:
         runs, rows = plan.simulated, outlook.causes.index.of(job)
     else:
-        clock = plan.jobs.keys.clocks()[1][plan.jobs.keys.clocks()[0][job]]
-        start, end = (
-            (max(clock.start_of(day), window.start), min(clock.end_of(day), window.end))
-            if day
-            else (window.start, window.end)
-        )
+        start, end = window.start, window.end
+        if day:
+            start, end = max(clock.start_of(day), start), min(clock.end_of(day), end)
         pieces = Runs.of(plan, ints([job])).in_pieces(start, end, 1_000_000)
         runs = next((piece for piece in pieces if len(piece.job)), Simulated.none())
         rows = np.arange(len(runs.job))

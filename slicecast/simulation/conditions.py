@@ -110,10 +110,10 @@ class Conditions:
         return day in self._posted[event] or (day < self._first_day and event not in self._network.outside_events)
 
     def _has_run(self, key: str, other: int, run: int, job: int) -> bool:
-        chosen = self._index.predecessor(other, run)
-        if chosen is None and key == "after_if_scheduled":
+        if key == "after_if_scheduled" and self._runs.day[run] not in self._index.by_day(other):
             return True
         if key != "ordered_by" and (look_back := self._network.jobs.keys["look_back"][job]):
             since = self._runs.due[run] - parse_seconds(look_back)
             return bool(since < self._begin or self._last_ok.get(other, -NEVER) >= since)
+        chosen = self._index.predecessor(other, run)
         return chosen is not None and bool(self._runs.status[chosen] == Status.OK)

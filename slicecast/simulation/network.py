@@ -53,6 +53,10 @@ class Network:
     def has(self, key: str) -> Flags:
         return self.jobs.keys[key].given() & self.jobs.forecastable
 
+    @property
+    def guards_overlap(self) -> Flags:
+        return self.jobs.keys["overlap"].test(lambda policy: policy not in ("", "allow"))
+
     def named(self, key: str, job: int) -> list[int]:
         links = self.links[key]
         others: list[int] = links.other[slice(*np.searchsorted(links.job, (job, job + 1)))].tolist()

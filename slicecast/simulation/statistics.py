@@ -109,17 +109,21 @@ class RunTimes:
         """History beats a job's own duration, but not an override's."""
         duration, start = np.tile(jobs.duration, (len(periods) + 1, 1)), np.full((len(periods) + 1, len(jobs)), -1)
         from_history = ~jobs.keys[DURATION_FROM].given()[found.job]
-        for rows, period in ((found.period == 0, slice(None)), (found.period > 0, None)):
-            used = rows & from_history
-            duration[period or found.period[used], found.job[used]] = getattr(found, runtime)[used]
-            start[period or found.period[rows], found.job[rows]] = found.average_start[rows]
+        ordinary = found.period == 0
+        # Another period's history is a better guess at an ordinary day than the default duration is.
+        for rows in (from_history & jobs.assumed_duration[found.job], from_history & ordinary):
+            duration[:, found.job[rows]] = getattr(found, runtime)[rows]
+        duration[found.period[from_history], found.job[from_history]] = getattr(found, runtime)[from_history]
+        start[:, found.job[ordinary]] = found.average_start[ordinary]
+        start[found.period, found.job] = found.average_start
         return cls(periods, duration, start)
 
     def applied(self, jobs: JobTable, found: Statistics) -> JobTable:
         """The jobs with their durations on ordinary days."""
         if not len(found.job):
             return jobs
-        rows = found.job[(found.period == 0) & ~jobs.keys[DURATION_FROM].given()[found.job]]
+        applies = (found.period == 0) | jobs.assumed_duration[found.job]
+        rows = found.job[applies & ~jobs.keys[DURATION_FROM].given()[found.job]]
         keys = Keys(jobs.keys.columns | {DURATION_FROM: jobs.keys[DURATION_FROM].put(rows, "history")}, jobs.keys.line)
         return replace(jobs, keys=keys, duration=self.duration[0])
 

@@ -151,7 +151,8 @@ def _events(file: SourceFile) -> Iterator[date]:
                 yield from _days_of(
                     event, {day for uid, day in changed if uid == event.get("UID") and "RRULE" in event}
                 )
-    except (ValueError, KeyError, OverflowError) as error:
+    except (ValueError, KeyError, OverflowError, AttributeError, TypeError) as error:
+        # icalendar lets a property given twice through as a list, and fails on it later.
         cause = error if isinstance(error, BadValueError) else "An event's dates cannot be read."
         raise InputError([Problem(file.name, 0, f"is not a whole iCalendar file. {cause} Export it again.")]) from None
 

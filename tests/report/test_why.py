@@ -155,7 +155,7 @@ def test_reports_and_the_mail_tell_of_the_batch(work):
     assert "service books: for a first run due Mon 2027-03-01 01:00, the deadline is Tue 2027-03-02 01:00" in notes
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", [*range(40), 69, 382])
 def test_every_run_that_waits_or_does_not_end_ok_has_a_cause(work, seed):
     jobs, downtimes = random_batch(seed)
     service = (

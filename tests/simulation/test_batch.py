@@ -190,3 +190,14 @@ def test_a_downtime_that_matches_nothing_is_told(work):
         (13, "this downtime matches no job.")
     ]
     assert times(project.build("day")) == ["a 01 00:00"]
+
+
+def test_a_chain_of_days_in_another_zone_is_not_broken_by_the_beginning(work):
+    table = COLUMNS + "waits_for,adds,timezone\na,0 1 * * *,1m,done@previous,done,Asia/Tokyo\n"
+    assert times(work.table(table).build("day")) == ["a 01 16:00"]
+
+
+def test_history_of_a_period_alone_beats_the_default_duration(work):
+    work.write("runs.csv", "job,start,duration\nbare,2027-02-01 10:00,2h\ngiven,2027-02-01 10:00,2h")
+    jobs = work.table(COLUMNS + "\nbare,@daily\ngiven,@daily,5m", HISTORY).jobs()
+    assert jobs[["duration_seconds", "assumed_duration"]].to_numpy().tolist() == [[7200, False], [300, False]]

@@ -189,6 +189,8 @@ class Batch:
     def skip(self, runs, now):
         for run in runs:
             run.status, run.end = "skipped", now
+            if run.job.get("repeat", {}).get("every"):
+                self.repeat(run, now, run.job["repeat"]["from"])
 
     def needs(self, job):
         needs = {pool: Fraction(str(amount)) for pool, amount in job.get("needs", {}).items()}

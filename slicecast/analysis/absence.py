@@ -5,7 +5,7 @@ from datetime import date, timedelta
 import numpy as np
 
 from slicecast.analysis.upcoming import next_runs
-from slicecast.model.arrays import ints
+from slicecast.model.arrays import Ints, ints
 from slicecast.model.clock import Clock
 from slicecast.model.durations import DAY
 from slicecast.model.jobs import LATEST, NOT_FORECAST
@@ -14,23 +14,35 @@ from slicecast.model.timetable import Effect
 from slicecast.model.wording import listed
 from slicecast.model.zones import EPOCH
 from slicecast.schedules.dialects import parse_schedules
-from slicecast.schedules.engine import Schedules
+from slicecast.schedules.engine import Expansion, Schedules
 from slicecast.schedules.grids import pattern_grid
 from slicecast.schedules.kinds import Days, Pattern
 from slicecast.schedules.words import describe
 from slicecast.simulation.network import Network
+from slicecast.simulation.ordering import Ordering
 
 
-def _schedules(plan: Plan, job: int) -> Schedules:
-    text = plan.jobs.keys["schedule"][job]
-    return Schedules(ints([0]), [parse_schedules(text, plan.jobs.keys["dialect"][job]) if text else ()], plan.calendars)
+def _schedules(plan: Plan, jobs: Ints) -> Schedules:
+    texts, dialects = plan.jobs.keys["schedule"], plan.jobs.keys["dialect"]
+    parsed = [parse_schedules(texts[job], dialects[job]) if texts[job] else () for job in jobs]
+    return Schedules(np.arange(len(jobs)), parsed, plan.calendars)
 
 
 def next_due(plan: Plan, network: Network, job: int, after: int) -> int | None:
-    """For a triggered job, that of the earliest job that leads to it."""
-    roots = network.roots([job])
-    found = min(int(next_runs(plan.jobs.take(ints([root])), _schedules(plan, root), after)[0]) for root in roots)
-    return None if found == LATEST or found >= plan.jobs.active_until[job] else found
+    """A triggered job's is looked for a year ahead, since each job on the way may drop runs."""
+    roots = ints([root for root in sorted(network.roots([job])) if not network.has("triggered_by")[root]])
+    jobs, schedules = plan.jobs.take(roots), _schedules(plan, roots)
+    if not network.has("triggered_by")[job]:
+        return None if (found := int(next_runs(jobs, schedules, after)[0])) == LATEST else found
+    after = max(after, int(plan.jobs.active_from[job]))
+    limit = min(after + 370 * DAY, int(plan.jobs.active_until[job]))
+    while (start := int(next_runs(jobs, schedules, after).min())) < limit:
+        after = start + 4 * DAY
+        due = Expansion(jobs, schedules, start, after).timetable().of(np.arange(len(roots))).owned_by(roots)
+        orders = Ordering(network, plan.calendars, plan.jobs.duration).orders(due, start, after)
+        if len(own := orders.due[orders.job == job]):
+            return int(own.min())
+    return None
 
 
 def why_no_run(plan: Plan, network: Network, job: int, day: date, clock: Clock) -> str:
@@ -47,7 +59,7 @@ def why_no_run(plan: Plan, network: Network, job: int, day: date, clock: Clock) 
     if jobs.active_from[job] >= end or jobs.active_until[job] <= start:
         key = "active_from" if jobs.active_from[job] >= end else "active_until"
         return f"that is outside its active period: {key} is {keys[key][job]}"
-    members = _schedules(plan, job).parsed[0]
+    members = _schedules(plan, ints([job])).parsed[0]
     fields = [_excluding_field(member, day, clock) if isinstance(member, Pattern) else "" for member in members]
     if fields and all(fields):
         return f"its schedule's {fields[0]} rules that day out ({keys['schedule'][job]}: {describe(members)})"
@@ -56,7 +68,7 @@ def why_no_run(plan: Plan, network: Network, job: int, day: date, clock: Clock) 
         ("except_calendar", False, "is in its except_calendar"),
     ):
         if keys[key][job] and plan.calendars[keys[key][job]].includes(ints([number]))[0] != wanted:
-            roll = f", so its run rolls to the {keys['roll'][job]} allowed day" * (
+            roll = f", and `roll` asks for the {keys['roll'][job]} allowed day" * (
                 keys["roll"][job] in ("next", "previous")
             )
             return f"that day {words}, {keys[key][job]}{roll}"
@@ -64,7 +76,9 @@ def why_no_run(plan: Plan, network: Network, job: int, day: date, clock: Clock) 
     if np.any((hits.job == job) & (hits.effect == Effect.SKIPPED) & (hits.at >= start) & (hits.at < end)):
         return "the clock change of that day skips its time"
     if triggers := network.named("triggered_by", job):
-        return f"no run of {listed([jobs.names[other] for other in triggers], 3)} triggers it"
+        off = [jobs.names[other] for other in network.roots(triggers) if keys["enabled"][other] == "false"]
+        since = f", and `enabled` is false for {listed(off, 3)}" if off else ""
+        return f"no run of {listed([jobs.names[other] for other in triggers], 3)} triggers it{since}"
     if jobs.active_from[job] > start or jobs.active_until[job] < end:
         return "its time on that day is outside its active period"
     return f"it is due at no time of that day that the window covers ({describe(members) or keys['at'][job]})"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from slicecast.model.result import Plan
 from slicecast.model.simulated import NEVER, Status
 from slicecast.model.waits import format_quantity
 from slicecast.model.wording import listed
-from slicecast.simulation.conditions import ANY_DAY, RunIndex
+from slicecast.simulation.conditions import ANY_DAY, RunIndex, left_from_before
 from slicecast.simulation.network import AFTER_KEYS, LOCK, Event, Network
 from slicecast.simulation.outages import Turn, outages
 
@@ -69,12 +70,12 @@ class Causes:
         return waits
 
     def holds(self, run: int) -> list[Wait]:
-        """What kept a ready run from starting: as it became ready, and last of all."""
+        """What kept a ready run from starting: as it became ready, half-way, and last of all."""
         ready, until = int(self._runs.ready[run]), int(min(self._runs.start[run], self._runs.end[run]))
         if ready == NEVER or (until == ready and self._runs.status[run] != Status.BLOCKED):
             return []
-        first, last = (self._hold(run, instant) for instant in (ready, max(until - 1, ready)))
-        return [Wait(text, until) for text in dict.fromkeys((first, last))]
+        texts = [self._hold(run, instant) for instant in (ready, (ready + until) // 2, max(until - 1, ready))]
+        return [Wait(text, until) for text, _ in groupby(texts)]
 
     def root_cause(self, run: int) -> str:
         """One sentence on why a run does not start, does not end OK, or starts late. Empty if none of those."""
@@ -128,8 +129,11 @@ class Causes:
                 f"is skipped for another of its own runs, since `overlap` is {self._keys['overlap'][job]}", NEVER
             )
         last, holds = self._last_prerequisite(run), self.holds(run)
-        if holds and (status == Status.BLOCKED or runs.start[run] - runs.ready[run] >= runs.ready[run] - runs.due[run]):
+        if holds and status == Status.BLOCKED:
             return holds[-1]
+        if holds and runs.start[run] - runs.ready[run] >= runs.ready[run] - runs.due[run]:
+            # Whatever held it for most of the time did so half-way.
+            return Wait(self._hold(run, int(runs.ready[run] + holds[-1].until) // 2), holds[-1].until)
         if last and status == Status.BLOCKED and last.until < NEVER:
             return last._replace(text=last.text.replace("waits", "waits past its latest start", 1))
         return last if last and last.until > runs.due[run] else None
@@ -166,6 +170,8 @@ class Causes:
             if self._plan.site.external_events == "assume":
                 return Wait(f"{text}, which is assumed to come from outside", int(self._runs.arrival[run]))
             return Wait(f"{text}, which no job adds", NEVER)
+        if day == ANY_DAY and left_from_before(self._network, self.index, event, self._plan.begin):
+            return Wait(text, int(self._runs.due[run]))
         by_then = min(int(self._runs.ready[run]), int(self._runs.start_by[run]))
         adds, deletes = (
             sorted((self._ended_ok(each), each) for each in self._posting(key, event, day))
@@ -179,7 +185,7 @@ class Causes:
         if adds:
             return Wait(f"{text}, which {self.name(deleted[1])} deletes", NEVER)
         adders = listed([self._plan.jobs.names[job] for job in self._network.posters["adds"][event]], 3)
-        return Wait(f"{text}, which no run of {adders} adds for that date", NEVER)
+        return Wait(f"{text}, which no run of {adders} adds{' for that date' * (day != ANY_DAY)}", NEVER)
 
     def _posting(self, key: str, event: Event, day: int) -> Iterator[int]:
         """The runs that add, or delete, the event of that order date if they end OK."""
@@ -221,4 +227,10 @@ class Causes:
                     return f"is held by the {pool}, which {holders} {'have' if (held > 0).sum() > 1 else 'has'}"
                 used = f"{format_quantity(int(held.sum()))} of its {format_quantity(capacity)}"
                 return f"waits for {format_quantity(amount)} of pool {pool}, while {used} is taken by {holders}"
-        return f"is held while a critical run reserves {listed(list(demand), 3)}" if demand else "is held"
+        held_jobs = runs.job[(runs.ready <= instant) & (np.minimum(runs.start, runs.end) > instant)]
+        for other in np.unique(held_jobs[self._plan.jobs.flag("critical")[held_jobs] & (held_jobs != job)]).tolist():
+            wanted = self._network.limited_demand(other)
+            fits = all(amount <= self._network.capacity(pool) for pool, amount in wanted.items())
+            if fits and not self._is_down(other, instant) and (shared := sorted(wanted.keys() & demand.keys())):
+                return f"is held while the critical job {self._plan.jobs.names[other]} reserves {listed(shared, 3)}"
+        return "is held"

@@ -125,8 +125,13 @@ def check_batch(network: Network, schedules: Schedules, now: int) -> Iterator[Fi
         next_runs(jobs, schedules, now) if network.site.services else ints([]),
         Clock(parse_zone(network.site.timezone)),
     )
+    will_run = network.inherited(upcoming < LATEST) if network.site.services else jobs.forecastable
     for name, service in network.site.services.items():
-        roots = network.roots(network.service_jobs(name).tolist())
+        members = network.service_jobs(name)
+        for job in members[~will_run[members]]:
+            message = f"has no run to come, so the service {name} is judged without it."
+            yield Finding("warning", "never-starts", jobs.keys.problem(job, message))
+        roots = network.roots(members.tolist())
         if (due := int(upcoming[roots].min())) < LATEST:
             times = (
                 f"{clock.local(at):%a %Y-%m-%d %H:%M}" for at in (due, deadline_of(service, network.site.timezone, due))

@@ -9,7 +9,7 @@ from slicecast.analysis.causes import Causes
 from slicecast.model.clock import Clock
 from slicecast.model.durations import Span
 from slicecast.model.result import Plan
-from slicecast.model.simulated import Status
+from slicecast.model.simulated import NEVER, Status
 from slicecast.model.site import Service
 from slicecast.model.waits import parse_time_limit
 from slicecast.model.window import Window
@@ -45,14 +45,16 @@ def deadline_of(service: Service, zone: str, first_due: int) -> int:
 
 
 def service_days(plan: Plan, network: Network, causes: Causes, window: Window) -> list[ServiceDay]:
-    """For each service with a job that is shown, each order date that has a run due in the window."""
+    """For each service with a job that is shown, each order date that is due or being worked on in the window."""
     runs, found = plan.simulated, []
     for name, service in plan.site.services.items():
         if not plan.shown[jobs := network.service_jobs(name)].any():
             continue
         own = np.sort(np.concatenate([causes.index.of(job) for job in jobs.tolist()]))
-        for day in np.unique(runs.day[own[(runs.due[own] >= window.start) & (runs.due[own] < window.end)]]):
+        own = own[runs.due[own] >= plan.begin]
+        for day in np.unique(runs.day[own[(runs.end[own] >= window.start) & (runs.due[own] < window.end)]]):
             rows = own[runs.day[own] == day]
+            deadline = deadline_of(service, plan.site.timezone, int(runs.due[rows].min()))
             ok = rows[runs.status[rows] == Status.OK]
             # A run that gave way to another of its job is made up for by that one.
             gave_way = np.isin(runs.status[rows], (Status.SKIPPED, Status.REPLACED)) & np.isin(
@@ -60,6 +62,9 @@ def service_days(plan: Plan, network: Network, causes: Causes, window: Window) -
             )
             missing = rows[(runs.status[rows] != Status.OK) & ~gave_way]
             run = int(missing[0] if len(missing) else ok[runs.end[ok].argmax()])
-            deadline = deadline_of(service, plan.site.timezone, int(runs.due[rows].min()))
+            if runs.due[rows].max() < window.start:
+                path = causes.critical_path(run)
+                if not ((runs.start[path] < NEVER) & (runs.end[path] > window.start)).any():
+                    continue
             found.append(ServiceDay(name, date_of(day), deadline, None if len(missing) else int(runs.end[run]), run))
     return sorted(found, key=lambda each: (each.order_date, each.service))

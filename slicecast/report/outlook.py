@@ -28,7 +28,7 @@ class Breach(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    status: str  # one of those that have a word, or unjudged where there are no limits or services
+    status: str  # one of those that have a word, or unjudged: neither in trouble nor all clear
     sentence: str
 
     @property
@@ -127,6 +127,8 @@ class Outlook:
         stuck = self.runs.never_starting(self.heading.window.start, self.heading.window.end)
         blocked = int((stuck.status == Status.BLOCKED).sum())
         sentences += troubles + [f"{count(blocked, 'run')} will not start."] * bool(blocked)
+        if failing := self._failing():
+            sentences.append(f"{count(failing, 'run')} will fail or be interrupted.")
         if unreadable := self.heading.unreadable:
             sentences.append(f"{count(unreadable, 'entry', 'entries')} could not be read, so the load may be higher.")
         found = {
@@ -134,9 +136,15 @@ class Outlook:
             "late": troubles,
             "incomplete": unreadable,
             "blocked": blocked,
-            "clear": limits or self.services,
+            "clear": (limits or self.services) and not failing,
         }
         return Verdict(next((status for status, holds in found.items() if holds), "unjudged"), " ".join(sentences))
+
+    def _failing(self) -> int:
+        runs, window = self.runs.simulated, self.heading.window
+        bad = np.isin(runs.status, (Status.FAILED, Status.INTERRUPTED))
+        inside = (runs.start < window.end) & ((runs.start >= window.start) | (runs.end > window.start))
+        return int((bad & inside).sum() + self.in_window[self.plan.jobs.flag("fails") & ~self.plan.looped].sum())
 
     def _service_troubles(self) -> list[str]:
         sentences = []

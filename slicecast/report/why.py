@@ -40,17 +40,18 @@ def why(outlook: Outlook, name: str, day: date | None) -> Why:
     name, (codes, clocks) = plan.jobs.names[job], plan.jobs.keys.clocks()
     clock = clocks[codes[job]]
     first, last = clock.order_date(window.start), clock.order_date(window.end - 1)
-    if day and not first <= day <= last:
+    runs, rows = _runs_of(outlook, job, day, clock)
+    if day and not len(rows) and not first <= day <= last:
         raise SlicecastError(
             f"The build covers only the order dates {first} to {last}. "
             f"Run `{outlook.heading.command('build')} --start {day}`."
         )
     hidden = f"The forecast's filters hide {name}, so it is in no slice. " * (not plan.shown[job])
-    runs, rows = _runs_of(outlook, job, day, clock)
     if not len(rows):
         after, day = clock.end_of(day) if day else window.end, day or first
         following = next_due(plan, outlook.network, job, after)
-        outcome = f"It is next due at {outlook.dates.moment(following)}." if following else "It has no later run."
+        none = "It has none in the year after." if outlook.network.has("triggered_by")[job] else "It has no later run."
+        outcome = f"It is next due at {outlook.dates.moment(following)}." if following else none
         reason = why_no_run(plan, outlook.network, job, day, clock)
         return Why(name, f"{hidden}{name} has no run on the order date {day}: {reason}. {outcome}", [], 0)
 
@@ -81,14 +82,16 @@ def _runs_of(outlook: Outlook, job: int, day: date | None, clock: Clock) -> tupl
         start, end = window.start, window.end
         if day:
             start, end = max(clock.start_of(day), start), min(clock.end_of(day), end)
-        pieces = Runs.of(plan, ints([job])).in_pieces(start, end, 1_000_000)
-        runs = next((piece for piece in pieces if len(piece.job)), Simulated.none())
+        free = Runs.of(plan, ints([job]))
+        pieces = free.in_pieces(start, end, 1_000_000) if start < end else ()
+        runs = next((piece for piece in pieces if len(piece.job)), free.begun_before(window.start))
         rows = np.arange(len(runs.job))
-    rows = rows[
-        (runs.due[rows] < window.end)
-        & ((runs.due[rows] >= window.start) | (runs.start[rows] >= window.start) & runs.started[rows])
-    ]
-    return runs, rows[runs.day[rows] == np.datetime64(day).astype(np.int64)] if day else rows
+    rows = rows[(runs.due[rows] >= plan.begin if plan.looped[job] else True) & (runs.due[rows] < window.end)]
+    if day:
+        rows = rows[runs.day[rows] == np.datetime64(day).astype(np.int64)]
+    inside = (runs.due[rows] >= window.start) | (runs.start[rows] >= window.start) & runs.started[rows]
+    # Failing those, the runs that are under way or still waiting as the window begins.
+    return runs, rows[inside if inside.any() else runs.end[rows] > window.start]
 
 
 def _cause(outlook: Outlook, runs: Simulated, run: int) -> str:
@@ -117,12 +120,14 @@ def _log(outlook: Outlook, runs: Simulated, run: int) -> Iterator[LogLine]:
         entries += [(due, _until(outlook, wait)) for wait in outlook.causes.prerequisites(run) if wait.until > due]
         if holds := outlook.causes.holds(run):
             entries.append(
-                (ready, "; last of all it ".join([*(wait.text for wait in holds[:-1]), _until(outlook, holds[-1])]))
+                (ready, "; then it ".join([*(wait.text for wait in holds[:-1]), _until(outlook, holds[-1])]))
             )
     status = Status(runs.status[run]).name.lower()
     entries += [(ready, "ready")] * (due < ready < NEVER)
     entries += (
-        [(start, "started"), (end, f"ended {'OK' if status == 'ok' else status}")] if start < NEVER else [(end, status)]
+        [(start, "started"), (end, {"ok": "ended OK", "failed": "ended Not OK"}.get(status, status))]
+        if start < NEVER
+        else [(end, status)]
     )
     for time, text in sorted(
         entries, key=lambda entry: (entry[0], entry[1] != "ready" and not entry[1].startswith("ordered"))

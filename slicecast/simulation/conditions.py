@@ -3,12 +3,12 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
 from slicecast.model.arrays import Ints, edges
-from slicecast.model.durations import parse_seconds
+from slicecast.model.durations import DAY, parse_seconds
 from slicecast.model.simulated import NEVER, Simulated, Status
 from slicecast.simulation.network import AFTER_KEYS, Event, Network
 
@@ -26,6 +26,9 @@ class RunIndex:
 
     def of(self, job: int) -> Ints:
         return self._order[self._starts[job] : self._starts[job + 1]]
+
+    def first_due(self, job: int) -> int:
+        return int(self._runs.due[self.of(job)].min(initial=NEVER))
 
     def by_day(self, job: int) -> dict[int, list[int]]:
         if job not in self._by_day:
@@ -52,6 +55,23 @@ class RunIndex:
         return -NEVER if place < 0 else NEVER if place == len(days) else days[place]
 
 
+def left_from_before(network: Network, index: RunIndex, event: Event, begin: int) -> bool:
+    """Whether `@any` is met by a job too rare to run in the warm-up. If a job deletes the event, it is not."""
+    jobs = network.jobs
+
+    def ran_before(job: int) -> bool:
+        once_later = bool(jobs.keys["at"][job]) and jobs.at[job] >= begin
+        return bool(jobs.forecastable[job] and jobs.active_from[job] < begin and not once_later)
+
+    return event not in network.posters["deletes"] and any(
+        ran_before(job)
+        and jobs.keys["fails"][job] != "true"
+        and index.first_due(job) >= begin + 2 * DAY
+        and any(ran_before(root) and not jobs.keys["triggered_by"][root] for root in network.roots([job]))
+        for job in network.posters["adds"].get(event, [])
+    )
+
+
 class Conditions:
     """Reads the runs' table as the loop fills it."""
 
@@ -60,6 +80,7 @@ class Conditions:
         self._network, self._runs, self._bound_late = network, runs, bound_late
         self._begin, self._first_day = begin, first_day
         self._posted = defaultdict[Event, set[int]](set)
+        self._left = cache(lambda event: left_from_before(network, self._index, event, begin))
         self._last_ok: dict[int, int] = {}
         self._watchers = defaultdict[Hashable, list[int]](list)
         self._assumed = network.outside_events if network.site.external_events == "assume" else {}
@@ -106,7 +127,7 @@ class Conditions:
 
     def _is_posted(self, event: Event, day: int) -> bool:
         if day == ANY_DAY:
-            return bool(self._posted[event])
+            return bool(self._posted[event]) or self._left(event)
         return day in self._posted[event] or (day < self._first_day and event not in self._network.outside_events)
 
     def _has_run(self, key: str, other: int, run: int, job: int) -> bool:

@@ -350,9 +350,13 @@ class Loop:
     def _drop(self, run: int, status: int, now: int) -> None:
         was_held = self._status[run] == HELD
         self._status[run], self._batch.runs.end.data[run] = status, now
-        if was_held and (habits := self._batch.habits.get(self._job[run])):
+        if not (habits := self._batch.habits.get(self._job[run])):
+            return
+        if was_held:
             self._let_others_try(run)
             self._offer_next(habits)
+        if status == SKIPPED and habits.repeat and habits.repeat.every:
+            self._repeat(run, now + habits.repeat.every)
 
     def _repeat(self, run: int, due: int) -> None:
         repeat = int(self._batch.repeated_by[run])

@@ -1,6 +1,5 @@
 """Sets the event loop up with arrays, and runs it."""
 
-
 import numpy as np
 
 from slicecast.model.arrays import Flags, Ints, distinct, edges, ints
@@ -32,7 +31,8 @@ def simulate(
     Loop(batch).run(setup.begin, window.end, progress)
     runs = batch.runs
     # Of the runs due after the window, only those that an explanation may name are kept.
-    kept = (runs.status != Status.DORMANT) & (runs.started | (runs.day <= runs.day[batch.wanted].max(initial=-1)))
+    needed = (runs.ready < NEVER) | (runs.day <= runs.day[batch.wanted].max(initial=-1))
+    kept = (runs.status != Status.DORMANT) & (needed | network.has("waits_for").any())
     runs.trigger[:] = np.append(np.cumsum(kept) - 1, -1)[runs.trigger]
     return runs.take(kept), setup.begin
 
@@ -46,6 +46,8 @@ class _Setup:
 
         cut_short = self._jobs.keys["overlap"].test("replace".__eq__)
         cut_short[list(self._outages)] = True
+        paced = self._jobs.keys["repeat"].test(lambda text: bool(text and parse_repeat(text).every))
+        cut_short |= paced & network.guards_overlap
         ordering = Ordering(network, schedules.calendars, shortest=times.duration.min(axis=0) * ~cut_short)
         self._deadlines, rows = ordering.deadlines, np.flatnonzero(looped)
         timetable = Expansion(self._jobs.take(rows), schedules.take(rows), start, end).timetable()
@@ -132,7 +134,7 @@ class _Setup:
         return np.flatnonzero(wanted)
 
     def _arrivals(self, average_start: Ints) -> Ints:
-        """The job's average start time within the run's working day, or its due time if that is later."""
+        """The job's average start time on the run's order date, or its due time if that is later."""
         orders, arrivals = self._orders, self._orders.due.copy()
         rows = np.flatnonzero(
             (average_start >= 0) & (self._jobs.flag("confirm") | self._network.has("waits_for"))[orders.job]
@@ -141,6 +143,11 @@ class _Setup:
         for code in np.unique(codes[orders.job[rows]]):
             own, clock = rows[codes[orders.job[rows]] == code], clocks[code]
             wall = orders.day[own] * DAY + clock.day_start + (average_start[own] - clock.day_start) % DAY
+            date, _ = distinct(orders.job[own], orders.day[own])
+            first_due = np.full(int(date.max()) + 1, NEVER)
+            np.minimum.at(first_due, date, orders.due[own])
+            # A job due at 23:00 that usually starts at 00:30 starts late, not most of a day early.
+            wall += DAY * (instants_at(clock.zone, wall) < first_due[date] - DAY // 2)
             arrivals[own] = np.maximum(arrivals[own], instants_at(clock.zone, wall))
         return arrivals
 

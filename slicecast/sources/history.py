@@ -71,7 +71,7 @@ def read_history(
     listed = table["job"].given()
     if (unknown := listed & (job < 0)).any():
         example = quote(table["job"][np.flatnonzero(unknown)[0]])
-        notes.append(f"{count(int(unknown.sum()), 'row')} of history match no job, such as {example}.")
+        notes.append(f"no job matches {count(int(unknown.sum()), 'row')} of history, such as {example}.")
     succeeded = table["status"].test(lambda word: word.lower() in usual)
     if listed.any() and not (succeeded & listed).any():
         notes.append(f"no run counts as successful. If {quote(table['status'][0])} is, list it in ok_statuses.")
@@ -95,13 +95,30 @@ def _matched(names: Texts, jobs: JobTable) -> Ints:
     return ints([rows.get(name, -1) for name in names.values])[names.codes]
 
 
+def _date_with_time(grid: Grid, place: int) -> Texts | None:
+    """Where `Start Date` and `Start Time` are two columns."""
+    titles = list(map(headers.spelling, grid.titles))
+    pair = [f"{titles[place].rpartition('_')[0]}_{part}" for part in ("date", "time")]
+    if titles[place] not in pair or not set(pair) <= set(titles):
+        return None
+    days, times = (grid.columns[titles.index(title)] for title in pair)
+    codes, rows = distinct(days.codes, times.codes)
+    joined = [f"{days[row]} {times[row]}" if re.match(r"\d\d?:", times[row]) else times[row] for row in rows]
+    return Texts.of(joined).take(codes)
+
+
 class _Table:
     def __init__(self, file: SourceFile, grid: Grid, places: dict[str, int]) -> None:
         self._file, self._grid, self._places = file, grid, places
+        self._joined = {
+            key: joined for key in ("start", "end") if key in places and (joined := _date_with_time(grid, places[key]))
+        }
 
     def __getitem__(self, key: str) -> Texts:
         if key not in self._places:
             return Texts.filled("", len(self._grid.lines))
+        if key in self._joined:
+            return self._joined[key]
         texts, unit = (
             self._grid.columns[self._places[key]],
             headers.spelling(self._grid.titles[self._places[key]]).rpartition("_")[2],
@@ -126,6 +143,10 @@ class _Table:
         # A run that began before the clocks went back and ended after may seem to end before it starts.
         back = np.flatnonzero((end < start) & (start - end < 3600))
         end[back] += [3600 * clocks[codes[job[rows][n]]].is_repeated(int(end[n])) for n in back.tolist()] or 0
+        ends = [*self["start"].take(rows & ended).values, *self["end"].take(rows & ended).values]
+        if not self._grid.problems and ends and not any(isinstance(parse_moment(t, order), datetime) for t in ends):
+            message = "start and end are dates with no time of day. Write them like 2027-03-07 14:30."
+            self._refuse(self._grid.lines[rows & ended][:1], message)
         if not self._grid.problems:
             self._refuse(self._grid.lines[rows][end < start], "ends before it starts. Correct or remove the row.")
         return start, end

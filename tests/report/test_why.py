@@ -135,7 +135,8 @@ def test_services(built):
 def test_reports_and_the_mail_tell_of_the_batch(work):
     build = work.table(BATCH, SITE, forecast='email_to = "a@example.com"').build("day")
     assert build.verdict.endswith(
-        "The service books will not complete. The service loaded is late. 6 runs will not start."
+        "The service books will not complete. The service loaded is late. 6 runs will not start. "
+        "1 run will fail or be interrupted."
     )
     work.run("build", "--strict", status=3)
     work.run("email", "day", "--dry-run")
@@ -171,3 +172,43 @@ def test_every_run_that_waits_or_does_not_end_ok_has_a_cause(work, seed):
             assert max(wait.until for wait in causes.prerequisites(run)) == runs.ready[run]
     assert all(build.why(job["name"]).cause for job in jobs)
     assert build.services.critical_path.map(len).all()
+
+
+@pytest.mark.parametrize(("fails", "status"), [("no", "late"), ("yes", "will-not-complete")])
+def test_a_service_and_runs_that_are_under_way_as_the_window_begins(work, fails, status):
+    table = f"name,schedule,duration,triggered_by,fails\nload,0 22 * * 0,7h,,{fails}\nrep,,2h,load\nfree,0 23 * * 0,2h"
+    build = work.table(table, '[services.s]\njobs = "rep"\ndeadline = "06:00"').build("day")
+    assert [(row["order_date"], row["status"]) for row in work.json("services", "day")] == [("2027-02-28", status)]
+    assert [len(build.why(job).log) for job in ("load", "free")] == [3, 3]
+    assert "Sun 22:00" in work.run("why", "day", "rep", "--date", "2027-02-28").stdout
+
+
+def test_a_triggered_jobs_next_run_heeds_the_calendars_on_the_way(work):
+    table = "name,schedule,triggered_by,calendar,active_from\na,@daily\nb,,a,fri\nc,,b\nd,,a,,2027-06-01"
+    build = work.table(table, '[calendars.fri]\nweekdays = "fri"').build("day")
+    assert "next due at 2027-03-05" in build.why("c").cause
+    assert "next due at 2027-06-01" in build.why("d").cause
+
+
+def test_the_main_holder_and_the_reserving_job_are_named(work):
+    table = (
+        "name,schedule,duration,needs,critical\nhog,0 1 * * *,4h,a=1\nbrief,0 2 * * *,1m,a=1\nv,0 2 * * *,1h,a=1\n"
+        'first,0 1 * * *,2h,b=1\nbig,30 1 * * *,1h,b=2,yes\nz,0 2 * * *,1h,"b=1, c=1"'
+    )
+    build = work.table(table, "[pools]\na = 1\nb = 2\nc = 1").build("day")
+    assert "taken by hog." in build.why("v").cause
+    assert build.why("z").log[1].text.startswith("is held while the critical job big reserves b;")
+
+
+def test_a_wait_for_tomorrows_event_is_explained(work):
+    build = work.table("name,schedule,adds,waits_for\np,0 1 * * *,x\nc,0 23 * * *,,x@next").build("day")
+    assert "waits for the event x@next from p, until Tue 01:01" in [line.text for line in build.why("c").log]
+
+
+def test_a_failing_run_is_no_all_clear_and_a_dead_service_job_is_told(work):
+    table = "name,schedule,fails,enabled,triggered_by\nbad,@daily,yes\noff,@daily,,no\nt,,,,off\nok,@daily"
+    project = work.table(table, '[services.s]\njobs = ["t", "ok"]\ndeadline = "06:00"')
+    verdict = project.build("day").verdict
+    assert verdict.endswith("1 run will fail or be interrupted.")
+    assert "All clear" not in work.run("build").stdout
+    assert any("service s is judged without it" in each.problem.message for each in project.check())

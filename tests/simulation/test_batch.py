@@ -138,7 +138,7 @@ def test_statistics(work):
     }
     assert found["host/a", "first"]["average_seconds"] == 3 * 3600
     assert (found["c", None]["average_start"], found["d", None]["average_seconds"]) == ("00:00", 600)
-    assert "1 row of history match no job" in work.run("stats").stderr
+    assert "no job matches 1 row of history" in work.run("stats").stderr
 
     def minutes(override="", **keys):
         runs = (
@@ -160,6 +160,7 @@ def test_statistics(work):
         ("job,start,end\na,2027-02-01 10:00,soon", "runs.csv:2: end 'soon'"),
         ("job,start,end\na,2027-02-01 10:00,2027-02-01 09:30", "runs.csv:2: ends before it starts"),
         ("job,start,duration\na,2027-02-01 10:00,90", "no unit"),
+        ("job,start,end\na,2027-02-01,2027-02-02", "runs.csv:2: start and end are dates with no time"),
     ],
 )
 def test_bad_history(work, text, words):
@@ -201,3 +202,31 @@ def test_history_of_a_period_alone_beats_the_default_duration(work):
     work.write("runs.csv", "job,start,duration\nbare,2027-02-01 10:00,2h\ngiven,2027-02-01 10:00,2h")
     jobs = work.table(COLUMNS + "\nbare,@daily\ngiven,@daily,5m", HISTORY).jobs()
     assert jobs[["duration_seconds", "assumed_duration"]].to_numpy().tolist() == [[7200, False], [300, False]]
+
+
+def test_history_with_dates_and_times_in_columns_of_their_own(work):
+    work.write("runs.csv", "Job,Start Date,Start Time,End Date,End Time\na,2027-02-08,23:00,2027-02-09,00:30")
+    stats = work.table(COLUMNS + "\na,@daily", HISTORY).stats()
+    assert (stats.average_seconds[0], stats.average_start[0]) == (5400, "23:00")
+
+
+@pytest.mark.parametrize(("usual", "start"), [("00:30", "a 02 00:30"), ("22:00", "a 01 23:00")])
+def test_a_file_that_usually_comes_after_midnight(work, usual, start):
+    work.write("runs.csv", f"job,start,duration\na,2027-02-09 {usual},1h")
+    build = work.table(COLUMNS + "waits_for\na,0 23 * * 1,,file", HISTORY).build("day", duration="2d")
+    assert times(build) == [start]
+
+
+@pytest.mark.parametrize(
+    ("adder", "deletes", "outcome"), [("", "", "b 01 11:00"), ("", "x@any", "b blocked"), ("no", "", "b blocked")]
+)
+def test_an_event_of_any_date_from_before_the_warm_up(work, adder, deletes, outcome):
+    table = f"adds,waits_for,deletes,enabled\nthursdays,0 10 * * 4,,x,,,{adder}\nb,0 11 * * *,,,x@any,{deletes},\n"
+    assert times(work.table(COLUMNS + table).build("day")) == [outcome]
+
+
+def test_repeats_go_on_after_one_is_skipped(work):
+    job = '[[jobs]]\nname = "a"\nschedule = "0 10 * * *"\nhost = "h"\nmissed = "skip"\n'
+    job += 'repeat = { every = "1h", times = 3 }\n[[rules]]\nkind = "downtime"\nwhere = { host = "h" }\n'
+    build = work.project(job + "from = 2027-03-01T11:00:00\nto = 2027-03-01T11:20:00").build("day")
+    assert times(build) == ["a 01 10:00", "a skipped", "a 01 12:00", "a 01 13:00"]

@@ -63,7 +63,9 @@ def test_the_examples_work(work):
     calendars = work.project(block("docs/calendars.md", "toml")).build("day", start="2027-05-01", duration="1mo")
     assert calendars.runs().start.dt.day.tolist() == [14, 28]
 
-    assert work.project(block("docs/simulation.md", "toml")).build("day").services.slack_seconds.tolist() == [15_600]
+    assert (
+        work.project(block("docs/simulation.md", "toml")).build("day").services.slack_seconds.tolist() == [15_600] * 2
+    )
 
     names = {}
     exec(block("docs/python.md", "python"), names)

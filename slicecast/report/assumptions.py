@@ -38,7 +38,7 @@ def assumptions(outlook: Outlook) -> Iterator[Note]:
         )._replace(urgent=True)
     if (assumed := counted & jobs.assumed_duration).any():
         length = format_seconds(int(jobs.duration[assumed][0]))
-        yield _of_jobs(outlook, assumed, f"Assumed duration of {length} for {{}}: true peaks need a `duration`.")
+        yield _of_jobs(outlook, assumed, f"Assumed duration of {length} for {{}}: true peaks need a duration.")
     if (assumed := counted & plan.timetable.assumed).any():
         text = "Assumed start time for {}: an interval with no anchor, or a random delay, is placed by the job's name."
         yield _of_jobs(outlook, assumed, text)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
+from unicodedata import normalize
 
 import numpy as np
 from pydantic import Field
@@ -67,12 +68,12 @@ def read_history(
         raise InputError([Problem(file.name, 1, message)])
     table = _Table(file, grid, {key_of(title): place for place, title in reversed(list(enumerate(grid.titles)))})
     job, notes = _matched(table["job"], jobs), []
-    usual = _OK | {word.lower() for word in settings.ok_statuses}
+    usual = _OK | set(map(_plain, settings.ok_statuses))
     listed = table["job"].given()
     if (unknown := listed & (job < 0)).any():
         example = quote(table["job"][np.flatnonzero(unknown)[0]])
         notes.append(f"no job matches {count(int(unknown.sum()), 'row')} of history, such as {example}.")
-    succeeded = table["status"].test(lambda word: word.lower() in usual)
+    succeeded = table["status"].test(lambda word: _plain(word) in usual)
     if listed.any() and not (succeeded & listed).any():
         notes.append(f"no run counts as successful. If {quote(table['status'][0])} is, list it in ok_statuses.")
     # A run with neither an end nor a duration is still going.
@@ -82,6 +83,10 @@ def read_history(
         raise InputError(grid.problems)
     _, once = distinct(job[rows], start, end)
     return History(job[rows][once], start[once], end[once], periods), [Problem(file.name, 0, note) for note in notes]
+
+
+def _plain(status: str) -> str:
+    return normalize("NFKC", status).lower().rstrip(".")
 
 
 def _matched(names: Texts, jobs: JobTable) -> Ints:

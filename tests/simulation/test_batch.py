@@ -230,3 +230,9 @@ def test_repeats_go_on_after_one_is_skipped(work):
     job += 'repeat = { every = "1h", times = 3 }\n[[rules]]\nkind = "downtime"\nwhere = { host = "h" }\n'
     build = work.project(job + "from = 2027-03-01T11:00:00\nto = 2027-03-01T11:20:00").build("day")
     assert times(build) == ["a 01 10:00", "a skipped", "a 01 12:00", "a 01 13:00"]
+
+
+@pytest.mark.parametrize("status", ["Ended OK.", "\uff2f\uff2b"])
+def test_a_status_as_people_type_it(work, status):
+    work.write("runs.csv", f"job,start,duration,status\na,2027-02-09 10:00,1h,{status}")
+    assert work.table(COLUMNS + "\na,@daily", HISTORY).stats().runs.tolist() == [1]

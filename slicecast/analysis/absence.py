@@ -1,6 +1,6 @@
 """Why a job has no run on an order date, and when it has its next."""
 
-from datetime import date, timedelta
+from datetime import date
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from slicecast.model.jobs import LATEST, NOT_FORECAST
 from slicecast.model.result import Plan
 from slicecast.model.timetable import Effect
 from slicecast.model.wording import listed
-from slicecast.model.zones import EPOCH
+from slicecast.model.zones import day_number
 from slicecast.schedules.dialects import parse_schedules
 from slicecast.schedules.engine import Expansion, Schedules
 from slicecast.schedules.grids import pattern_grid
@@ -30,9 +30,10 @@ def _schedules(plan: Plan, jobs: Ints) -> Schedules:
 
 def next_due(plan: Plan, network: Network, job: int, after: int) -> int | None:
     """A triggered job's is looked for a year ahead, since each job on the way may drop runs."""
-    roots = ints([root for root in sorted(network.roots([job])) if not network.has("triggered_by")[root]])
+    triggered = network.has("triggered_by")
+    roots = ints([root for root in sorted(network.roots([job])) if not triggered[root]])
     jobs, schedules = plan.jobs.take(roots), _schedules(plan, roots)
-    if not network.has("triggered_by")[job]:
+    if not triggered[job]:
         return None if (found := int(next_runs(jobs, schedules, after)[0])) == LATEST else found
     after = max(after, int(plan.jobs.active_from[job]))
     limit = min(after + 370 * DAY, int(plan.jobs.active_until[job]))
@@ -47,7 +48,7 @@ def next_due(plan: Plan, network: Network, job: int, after: int) -> int | None:
 
 def why_no_run(plan: Plan, network: Network, job: int, day: date, clock: Clock) -> str:
     jobs, keys = plan.jobs, plan.jobs.keys
-    start, end, number = clock.start_of(day), clock.end_of(day), (day - EPOCH.date()).days
+    start, end, number = clock.start_of(day), clock.end_of(day), day_number(day)
     if keys[NOT_FORECAST][job]:
         return (
             "`enabled` is false"
@@ -91,7 +92,7 @@ def _excluding_field(pattern: Pattern, day: date, clock: Clock) -> str:
             return name
     hours, minutes, _ = pattern.times
     times = {hours[0] * 3600 + minutes[0] * 60, hours[-1] * 3600 + minutes[-1] * 60}
-    dates = [(day + timedelta(days=time < clock.day_start) - EPOCH.date()).days * DAY for time in times]
+    dates = [(day_number(day) + (time < clock.day_start)) * DAY for time in times]
     days = pattern.days
     parts = {
         "year": Days(years=days.years),

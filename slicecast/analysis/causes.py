@@ -47,8 +47,9 @@ class Causes:
 
     @cached_property
     def _by_end(self) -> tuple[Ints, Ints]:
-        order = np.argsort(np.where(self._runs.started, self._runs.end, NEVER), kind="stable")
-        return order, np.where(self._runs.started, self._runs.end, NEVER)[order]
+        ends = np.where(self._runs.started, self._runs.end, NEVER)
+        order = np.argsort(ends, kind="stable")
+        return order, ends[order]
 
     def name(self, run: int) -> str:
         return self._plan.jobs.names[self._runs.job[run]]

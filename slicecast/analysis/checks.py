@@ -8,7 +8,7 @@ import numpy as np
 
 from slicecast.analysis.services import deadline_of
 from slicecast.analysis.upcoming import next_runs
-from slicecast.model.arrays import Flags, Ints, distinct, ints
+from slicecast.model.arrays import Flags, Ints, distinct
 from slicecast.model.clock import Clock
 from slicecast.model.durations import DAY, HOUR, MINUTE, format_seconds
 from slicecast.model.errors import Problem
@@ -121,11 +121,10 @@ def check_batch(network: Network, schedules: Schedules, now: int) -> Iterator[Fi
                 yield Finding("warning", "never-starts", jobs.keys.problem(job, message))
     for (_, event), waiting in network.outside_events.items():
         yield Finding("note", "outside-event", jobs.keys.problem(waiting[0], f"waits for {event}, which no job adds."))
-    upcoming, clock = (
-        next_runs(jobs, schedules, now) if network.site.services else ints([]),
-        Clock(parse_zone(network.site.timezone)),
-    )
-    will_run = network.inherited(upcoming < LATEST) if network.site.services else jobs.forecastable
+    if not network.site.services:
+        return
+    upcoming, clock = next_runs(jobs, schedules, now), Clock(parse_zone(network.site.timezone))
+    will_run = network.inherited(upcoming < LATEST)
     for name, service in network.site.services.items():
         members = network.service_jobs(name)
         for job in members[~will_run[members]]:

@@ -13,9 +13,8 @@ from slicecast.model.simulated import NEVER, Status
 from slicecast.model.site import Service
 from slicecast.model.waits import parse_time_limit
 from slicecast.model.window import Window
-from slicecast.model.zones import parse_zone
+from slicecast.model.zones import date_of, parse_zone
 from slicecast.simulation.network import Network
-from slicecast.simulation.ordering import date_of
 
 ON_TIME, LATE, WILL_NOT_COMPLETE = "on-time", "late", "will-not-complete"
 

@@ -108,6 +108,13 @@ def _renumber(key: Ints, size: int) -> tuple[Ints, int]:
     return numbers[key], int(numbers[-1]) + 1
 
 
+def nth_in_period(period: Ints, wanted: tuple[int, ...]) -> Flags:
+    """Of items sorted by period, those at a wanted place in theirs: from 1, or back from -1."""
+    place = np.arange(len(period))
+    from_start, from_end = place - np.searchsorted(period, period) + 1, place - np.searchsorted(period, period, "right")
+    return np.isin(from_start, wanted) | np.isin(from_end, wanted)
+
+
 def scatter(values: ArrayLike) -> NDArray[np.uint64]:
     """SplitMix64's finaliser: values that are alike get results that are not."""
     mixed = np.asarray(values).astype(np.uint64)

@@ -7,9 +7,10 @@ from functools import cache
 
 import numpy as np
 
-from slicecast.model.arrays import Flags, Ints, ints
+from slicecast.model.arrays import Flags, Ints, ints, nth_in_period
 from slicecast.model.errors import BadValueError
 from slicecast.model.wording import quote
+from slicecast.model.zones import day_number
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,7 @@ class Calendar:
         found &= ~_are_holidays(whole_months, self.except_holidays) & ~_among(whole_months, self.except_dates)
         if self.nth_of_month:
             month = whole_months[found].astype("datetime64[D]").astype("datetime64[M]")
-            place = np.arange(len(month))
-            numbers = (place - np.searchsorted(month, month) + 1, place - np.searchsorted(month, month, "right"))
-            found[found] = np.isin(numbers, self.nth_of_month).any(axis=0)
+            found[found] = nth_in_period(month.astype(np.int64), self.nth_of_month)
         return (found | _among(whole_months, self.dates))[31:-31]
 
     def expired(self, last_day: date) -> Calendar | None:
@@ -50,7 +49,7 @@ class Calendar:
 
 
 def _among(days: Ints, dates: tuple[date, ...] | list[date]) -> Flags:
-    return np.isin(days, ints([day.toordinal() for day in dates]) - date(1970, 1, 1).toordinal())
+    return np.isin(days, ints(list(map(day_number, dates))))
 
 
 def _are_holidays(days: Ints, places: tuple[str, ...]) -> Flags:

@@ -26,8 +26,8 @@ def parse_moment(text: str, date_order: str = "") -> Moment:
     return _parse_loosely(text, date_order)
 
 
-def parse_near_moment(text: str) -> Moment:
-    moment = parse_moment(text)
+def parse_near_moment(text: str, date_order: str = "") -> Moment:
+    moment = parse_moment(text, date_order)
     if not FIRST_YEAR <= moment.year <= LAST_YEAR:
         raise BadValueError(f"{quote(text)} is outside the years {FIRST_YEAR} to {LAST_YEAR}.")
     return moment

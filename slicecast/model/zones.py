@@ -2,7 +2,7 @@
 
 import difflib
 from bisect import bisect_left
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from functools import cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
@@ -68,6 +68,14 @@ def offsets_at(zone: ZoneInfo, instants: Ints) -> Ints:
         return instants
     starts, _, offsets = ints(eras(zone, int(instants.min()), int(instants.max()) + 1)).T
     return ints(offsets[np.searchsorted(starts, instants, "right") - 1])
+
+
+def day_number(day: date) -> int:
+    return (day - EPOCH.date()).days
+
+
+def date_of(day: int | np.integer) -> date:
+    return EPOCH.date() + timedelta(days=int(day))
 
 
 def instants_at(zone: ZoneInfo, walls: Ints) -> Ints:

@@ -144,7 +144,8 @@ class Outlook:
         runs, window = self.runs.simulated, self.heading.window
         bad = np.isin(runs.status, (Status.FAILED, Status.INTERRUPTED))
         inside = (runs.start < window.end) & ((runs.start >= window.start) | (runs.end > window.start))
-        return int((bad & inside).sum() + self.in_window[self.plan.jobs.flag("fails") & ~self.plan.looped].sum())
+        free = self.plan.jobs.flag("fails") & ~self.plan.looped
+        return int((bad & inside).sum() + (self.in_window[free].sum() if free.any() else 0))
 
     def _service_troubles(self) -> list[str]:
         sentences = []

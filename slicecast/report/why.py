@@ -14,8 +14,8 @@ from slicecast.model.durations import format_seconds
 from slicecast.model.errors import SlicecastError
 from slicecast.model.simulated import NEVER, Simulated, Status
 from slicecast.model.wording import quote, suggest
+from slicecast.model.zones import date_of, day_number
 from slicecast.report.outlook import Outlook
-from slicecast.simulation.ordering import date_of
 from slicecast.simulation.runs import Runs
 
 MOST_RUNS = 20
@@ -78,6 +78,7 @@ def _runs_of(outlook: Outlook, job: int, day: date | None, clock: Clock) -> tupl
     plan, window = outlook.plan, outlook.heading.window
     if plan.looped[job]:
         runs, rows = plan.simulated, outlook.causes.index.of(job)
+        rows = rows[runs.due[rows] >= plan.begin]
     else:
         start, end = window.start, window.end
         if day:
@@ -86,9 +87,9 @@ def _runs_of(outlook: Outlook, job: int, day: date | None, clock: Clock) -> tupl
         pieces = free.in_pieces(start, end, 1_000_000) if start < end else ()
         runs = next((piece for piece in pieces if len(piece.job)), free.begun_before(window.start))
         rows = np.arange(len(runs.job))
-    rows = rows[(runs.due[rows] >= plan.begin if plan.looped[job] else True) & (runs.due[rows] < window.end)]
+    rows = rows[runs.due[rows] < window.end]
     if day:
-        rows = rows[runs.day[rows] == np.datetime64(day).astype(np.int64)]
+        rows = rows[runs.day[rows] == day_number(day)]
     inside = (runs.due[rows] >= window.start) | (runs.start[rows] >= window.start) & runs.started[rows]
     # Failing those, the runs that are under way or still waiting as the window begins.
     return runs, rows[inside if inside.any() else runs.end[rows] > window.start]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from slicecast.model.arrays import Flags, Ints, ints
+from slicecast.model.arrays import Flags, Ints, ints, nth_in_period
 from slicecast.model.durations import DAY, HOUR, MINUTE, WEEK
 from slicecast.model.errors import BadValueError
 from slicecast.model.limits import LAST_YEAR, MAX_LISTED_RUNS
@@ -49,12 +49,7 @@ def _thin(walls: Ints, rule: Thinning, since: int) -> Ints:
     walls = walls[keep]
     walls = walls[_on_days(walls // DAY, rule)]
     if rule.positions:
-        period, place = _periods(walls, rule), np.arange(len(walls))
-        from_start, from_end = (
-            place - np.searchsorted(period, period) + 1,
-            place - np.searchsorted(period, period, "right"),
-        )
-        walls = walls[np.isin(from_start, rule.positions) | np.isin(from_end, rule.positions)]
+        walls = walls[nth_in_period(_periods(walls, rule), rule.positions)]
     return walls[~np.isin(walls, rule.excepted)]
 
 

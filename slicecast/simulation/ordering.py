@@ -1,7 +1,6 @@
 """Lists the runs that the event loop will handle: scheduled ones, triggered ones, and room for repeats."""
 
 from collections.abc import Mapping
-from datetime import date, timedelta
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ from slicecast.model.errors import SlicecastError
 from slicecast.model.lattice import Lattice
 from slicecast.model.limits import MAX_SIMULATED_RUNS
 from slicecast.model.waits import TimeLimit, parse_repeat, parse_time_limit
-from slicecast.model.zones import EPOCH, instants_at, offsets_at
+from slicecast.model.zones import date_of, instants_at, offsets_at
 from slicecast.simulation.network import Network
 from slicecast.simulation.statistics import order_days
 
@@ -28,10 +27,6 @@ class Orders(NamedTuple):
     dormant: Ints
     trigger: Ints  # the run that triggers it, or -1
     previous: Ints  # the run that it repeats, or -1
-
-
-def date_of(day: int | np.integer) -> date:
-    return EPOCH.date() + timedelta(days=int(day))
 
 
 class Deadlines:

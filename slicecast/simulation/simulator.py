@@ -8,7 +8,7 @@ from slicecast.model.progress import Progress
 from slicecast.model.simulated import NEVER, Simulated, Status
 from slicecast.model.waits import parse_priority, parse_repeat
 from slicecast.model.window import Window
-from slicecast.model.zones import EPOCH, instants_at
+from slicecast.model.zones import day_number, instants_at
 from slicecast.schedules.engine import Expansion, Schedules
 from slicecast.simulation.conditions import Conditions
 from slicecast.simulation.horizon import horizon
@@ -91,7 +91,7 @@ class _Setup:
         repeated_by[self._number[orders.previous]] = np.arange(len(job))
         critical, (queue, needs, capacities) = jobs.flag("critical"), self._queues()
         order, order_per_second = self._trial_order(critical)
-        first_day = (self._window.clock.order_date(self.begin) - EPOCH.date()).days
+        first_day = day_number(self._window.clock.order_date(self.begin))
         conditions = Conditions(self._network, runs, set(np.flatnonzero(late).tolist()), self.begin, first_day)
         for run in np.flatnonzero(early & self._network.has("adds")[job]).tolist():
             conditions.ended(run, int(job[run]), int(runs.due[run]))

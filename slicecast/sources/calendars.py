@@ -15,7 +15,7 @@ from slicecast.model.limits import FIRST_YEAR, LAST_YEAR
 from slicecast.model.moments import date_order_of, parse_moment
 from slicecast.model.settings import KeyPath, Text, as_list, checked, parsed
 from slicecast.model.wording import quote, suggest
-from slicecast.model.zones import EPOCH
+from slicecast.model.zones import date_of, day_number
 from slicecast.schedules import fields, rrule
 from slicecast.schedules.thinning import walls_of
 from slicecast.sources import headers
@@ -27,8 +27,7 @@ _WEEKDAYS = fields.Field("weekday", 0, 6, fields.WEEKDAY_NAMES, backwards="wrap"
 
 
 def _date(text: str, order: str = "") -> date:
-    moment = parse_moment(text, order)
-    return moment.date() if isinstance(moment, datetime) else moment
+    return _day(parse_moment(text, order))
 
 
 def _nth(text: str) -> str:
@@ -173,7 +172,7 @@ def _days_of(event: Any, changed: set[date]) -> Iterator[date]:
         (pattern,) = rrule.parse(
             f"DTSTART:{first if first.year >= FIRST_YEAR else first.replace(1972):%Y%m%d} RRULE:{text}"
         )
-        walls = walls_of(pattern, pattern.since, (date(LAST_YEAR, 12, 31) - EPOCH.date()).days * DAY)
-        starts.update(EPOCH.date() + timedelta(days=day) for piece in walls for day in (piece // DAY).tolist())
+        walls = walls_of(pattern, pattern.since, day_number(date(LAST_YEAR, 12, 31)) * DAY)
+        starts.update(date_of(day) for piece in walls for day in (piece // DAY).tolist())
     for start in starts - changed - set(map(_day, event.exdates)):
         yield from (start + timedelta(days=step) for step in range(min(max((last - first).days, 0), 3660) + 1))

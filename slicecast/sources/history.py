@@ -14,8 +14,7 @@ from slicecast.model.calendars import Calendar
 from slicecast.model.durations import UNITS, parse_seconds
 from slicecast.model.errors import BadValueError, InputError, Problem
 from slicecast.model.jobs import JobTable
-from slicecast.model.limits import FIRST_YEAR, LAST_YEAR
-from slicecast.model.moments import date_order_of, parse_moment
+from slicecast.model.moments import date_order_of, parse_moment, parse_near_moment
 from slicecast.model.result import History
 from slicecast.model.settings import Text, TextList
 from slicecast.model.texts import Texts
@@ -173,9 +172,7 @@ class _Table:
 
 def _seconds(text: str, date_order: str) -> tuple[int, int]:
     """Since 1970, and whether that is on the job's own clock."""
-    moment = parse_moment(text, date_order)
+    moment = parse_near_moment(text, date_order)
     if not isinstance(moment, datetime):
         moment = datetime.combine(moment, datetime.min.time())
-    if not FIRST_YEAR <= moment.year <= LAST_YEAR:
-        raise BadValueError(f"{quote(text)} is outside the years {FIRST_YEAR} to {LAST_YEAR}.")
     return (int(moment.timestamp()), 0) if moment.tzinfo else ((moment - EPOCH) // SECOND, 1)

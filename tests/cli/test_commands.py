@@ -275,3 +275,12 @@ def test_a_filter_that_matches_nothing_is_no_all_clear(work):
     work.table(JOBS, forecast='where = { host = "DB*" }\nlimits = { starts = 1 }')
     assert "`where` matches no job" in work.run("build", "--strict", status=3).stdout
     assert "`where` matches no job" in work.run("check").stdout
+
+
+@pytest.mark.parametrize(("order", "day"), [("dmy", "2027-04-03"), ("mdy", "2027-03-04")])
+def test_preview_takes_a_files_encoding_and_date_order(work, order, day):
+    work.write("jobs.csv", "name,at\ncafé,03/04/2027 10:00\n".encode("cp1252"))
+    window = ("--timezone", "UTC", "--start", "2027-03-01", "--duration", "60d", "--slice", "1d")
+    slices = work.json("preview", "jobs.csv", *window, "--encoding", "cp1252", "--date-order", order)
+    assert [row["start"][:10] for row in slices if row["starts"]] == [day]
+    assert "not UTF-8" in work.run("preview", "jobs.csv", *window, "--date-order", order, status=1).stderr

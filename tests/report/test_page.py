@@ -185,3 +185,12 @@ main()
     assert (demo.returncode, pdf.returncode, pdf.stdout) == (0, 1, "")
     assert all("apt install libpango" in result.stderr and "Traceback" not in result.stderr for result in (demo, pdf))
     assert {path.suffix for path in (work.folder / "reports").iterdir()} == {".html"}
+
+
+def test_the_report_command_takes_a_chart_and_a_date_format(work, visit):
+    work.table(JOBS).build("day")
+    work.run("report", "day", "--output", "plain.html")
+    work.run("report", "day", "--output", "own.html", "--chart", "line", "--date-format", "full")
+    pages = [work.folder / name for name in ("plain.html", "own.html")]
+    assert ["Monday, 1 March 2027" in text_of(page) for page in pages] == [False, True]
+    assert [visit(page).locator("input:checked").get_attribute("value") for page in pages] == ["bar", "line"]

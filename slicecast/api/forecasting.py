@@ -47,7 +47,7 @@ def resolve(
             *estate.remarks.unreadable,
             *estate.unreadable,
         ]
-    network = Network(estate.jobs, file.site)
+    network = Network(estate.jobs, file.site(estate))
     if all_read:
         faults += [*network.problems(), *_site_problems(file, network)]
     recurring = network.inherited(estate.jobs.keys["schedule"].given())

@@ -231,7 +231,11 @@ class Project:
                 if each.settings.where_fails(estate.jobs)
             ),
             *check_jobs(timed(estate, self.now, "average")[0], estate.schedules, self.now),
-            *(check_batch(Network(estate.jobs, self.file.site), estate.schedules, self.now) if not errors else ()),
+            *(
+                check_batch(Network(estate.jobs, self.file.site(estate)), estate.schedules, self.now)
+                if not errors
+                else ()
+            ),
             *(
                 Finding("note", "passed-over", p._replace(message=f"passed over: {p.message}."))
                 for p in remarks.passed_over

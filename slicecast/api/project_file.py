@@ -28,7 +28,7 @@ from slicecast.simulation.outages import concerns_a_job
 from slicecast.sources.calendars import CalendarSettings, read_calendars
 from slicecast.sources.contents import read_text
 from slicecast.sources.documents import at, list_at
-from slicecast.sources.estate import Estate, read_estate
+from slicecast.sources.estate import Estate, Layer, read_estate
 from slicecast.sources.files import Gathered, gather, open_file
 from slicecast.sources.history import HistorySettings, read_history
 from slicecast.sources.settings import FileOptions, Override, Source
@@ -131,13 +131,12 @@ class ProjectFile:
             gathered.history = opened(history.path, history)
         return gathered
 
-    @cached_property
-    def site(self) -> Site:
+    def site(self, estate: Estate) -> Site:
         settings = self.settings
         return Site(
             {name: parse_capacity(text) for name, text in settings.pools.items()},
             settings.host_groups,
-            {name: Service(each.jobs, each.deadline, each.days) for name, each in settings.services.items()},
+            {**estate.services, **{name: Service(s.jobs, s.deadline, s.days) for name, s in settings.services.items()}},
             [rule.downtime(self.clock(Forecast())) for rule in settings.rules if rule.enabled],
             settings.global_events,
             settings.external_events,
@@ -150,16 +149,21 @@ class ProjectFile:
         overrides = enumerate(self.settings.overrides)
         calendars, problems = read_calendars(self.settings.calendars, gathered.date_lists, self.problem)
         estate = read_estate(
-            gathered,
-            (inline, read_jobs(self.document)),
+            Layer(
+                gathered,
+                (inline, read_jobs(self.document)),
+                [(override, self.problem(("overrides", n, "where"))) for n, override in overrides if override],
+            ),
+            [],
             {"timezone": self.timezone, "day_start": self.settings.day_start},
             parse_seconds(self.settings.default_duration),
             calendars,
-            [(override, self.problem(("overrides", n, "where"))) for n, override in overrides if override],
             progress,
         )
         for place, rule in enumerate(self.settings.rules):
-            if rule.enabled and not concerns_a_job(rule.downtime(self.clock(Forecast())), estate.jobs, self.site):
+            if rule.enabled and not concerns_a_job(
+                rule.downtime(self.clock(Forecast())), estate.jobs, self.site(estate)
+            ):
                 estate.remarks.warnings.append(self.problem(("rules", place, "where"), "this downtime matches no job."))
         if (settings := self.settings.history) and gathered.history:
             for name in set(settings.periods) - calendars.keys():

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from slicecast.model.arrays import Flags, Ints, distinct
+from slicecast.model.arrays import Flags, Ints, distinct, ints
 from slicecast.model.clock import Clock
 from slicecast.model.errors import BadValueError, Problem
 from slicecast.model.keys import BOOLEAN_KEYS, JOB_KEYS, LABEL, column_of, parse_boolean
@@ -23,7 +23,8 @@ EARLIEST, LATEST = -(1 << 40), 1 << 40
 
 # Columns beside the job keys: the name before it was made unique, and why a job has no forecast.
 PROGRAM, NOT_FORECAST = "program", "not_forecast"
-DURATION_FROM = "duration_from"  # override or history, where the job's own duration is not used
+DURATION_FROM = "duration_from"  # override, scenario or history, where the job's own duration is not used
+FORMER_ADDS = "former_adds"  # the events that the job added before a scenario changed it
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,12 @@ class Keys:
 
     columns: dict[str, Texts]
     line: Ints
+
+    @classmethod
+    def joined(cls, parts: Sequence[Keys]) -> Keys:
+        names = dict.fromkeys(name for part in parts for name in part.columns)
+        columns = {name: Texts.joined([part[name] for part in parts]) for name in names}
+        return cls(columns, np.concatenate([ints([]), *(part.line for part in parts)]))
 
     def __len__(self) -> int:
         return len(self.line)

@@ -14,16 +14,30 @@ from slicecast.model.errors import InputError, Problem, SlicecastError
 
 if TYPE_CHECKING:
     from slicecast.api.build import Build
+    from slicecast.api.comparison import Comparison
     from slicecast.api.mailing import email
     from slicecast.api.project import Project, load, preview
     from slicecast.api.scaffold import demo, init
 
 __version__ = VERSION
-__all__ = ["Build", "InputError", "Problem", "Project", "SlicecastError", "demo", "email", "init", "load", "preview"]
+__all__ = [
+    "Build",
+    "Comparison",
+    "InputError",
+    "Problem",
+    "Project",
+    "SlicecastError",
+    "demo",
+    "email",
+    "init",
+    "load",
+    "preview",
+]
 
 # Imported on first use, so that `slicecast --help` does not wait for the array libraries.
 _MODULES = {
     "Build": "build",
+    "Comparison": "comparison",
     "Project": "project",
     "load": "project",
     "preview": "project",

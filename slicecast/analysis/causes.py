@@ -7,15 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from slicecast.analysis.holds import Holds, citing
 from slicecast.model.arrays import Ints, ints
 from slicecast.model.durations import format_seconds, parse_seconds
+from slicecast.model.jobs import NOT_FORECAST
 from slicecast.model.result import Plan
+from slicecast.model.rules import ConfirmRule, ForceOkRule, RuntimeRule, SkipRule, TimeFrameRule
 from slicecast.model.simulated import NEVER, Status
-from slicecast.model.waits import format_quantity
 from slicecast.model.wording import listed
 from slicecast.simulation.conditions import ANY_DAY, RunIndex, left_from_before
-from slicecast.simulation.network import AFTER_KEYS, LOCK, Event, Network
-from slicecast.simulation.outages import Turn, outages
+from slicecast.simulation.network import AFTER_KEYS, Event, Network
+from slicecast.sources.drafts import REMOVED
 
 _LONGEST_CHAIN = 8
 _ENDINGS = {
@@ -36,14 +38,15 @@ class Wait(NamedTuple):
 class Causes:
     def __init__(self, plan: Plan, network: Network) -> None:
         self._plan, self._network, self._runs, self._keys = plan, network, plan.simulated, plan.jobs.keys
+        self.holding = Holds(plan, network)
 
     @cached_property
     def index(self) -> RunIndex:
         return RunIndex(self._runs, len(self._plan.jobs))
 
     @cached_property
-    def _outages(self) -> dict[int, list[Turn]]:
-        return outages(self._plan.jobs, self._plan.site)
+    def _ok_at(self) -> Ints:
+        return self._runs.ended_ok
 
     @cached_property
     def _by_end(self) -> tuple[Ints, Ints]:
@@ -64,8 +67,15 @@ class Causes:
             for other in self._network.named(key, job)
             for wait in self._after(key, other, run)
         ]
-        if self._keys["confirm"][job] == "true":
-            waits.append(Wait("waits for a person to confirm it", int(self._runs.arrival[run])))
+        rules, one = self._network.rulebook, self._runs.take(ints([run]))
+        if (confirmed := int(rules.confirmations(one.job, one.day, one.due, one.arrival)[0])) > -NEVER:
+            waits.append(
+                Wait(
+                    f"waits for a person to confirm it{citing(*self.holding.rules(ConfirmRule, [run])[-1:])}", confirmed
+                )
+            )
+        if (opens := int(rules.openings(one.job, one.day, one.due)[0])) > -NEVER:
+            waits.append(Wait(f"waits for its time frame to open{self._frame_rule(run)}", opens))
         for entry in self._network.awaited(job):
             waits.append(min((self._event(event, suffix, run) for event, suffix in entry), key=lambda wait: wait.until))
         return waits
@@ -75,22 +85,24 @@ class Causes:
         ready, until = int(self._runs.ready[run]), int(min(self._runs.start[run], self._runs.end[run]))
         if ready == NEVER or (until == ready and self._runs.status[run] != Status.BLOCKED):
             return []
-        texts = [self._hold(run, instant) for instant in (ready, (ready + until) // 2, max(until - 1, ready))]
+        texts = [self.holding.at(run, instant) for instant in (ready, (ready + until) // 2, max(until - 1, ready))]
         return [Wait(text, until) for text, _ in groupby(texts)]
 
     def root_cause(self, run: int) -> str:
         """One sentence on why a run does not start, does not end OK, or starts late. Empty if none of those."""
-        subject, clauses, seen = self.name(run), [], set[int]()
+        subject, clauses, seen = self.name(run), list[str](), set[int]()
         while run >= 0 and run not in seen and (cause := self._cause(run)):
             seen.add(run)
-            clauses.append(cause.text)
+            slowed = (
+                citing(*self.holding.rules(RuntimeRule, [run])) if clauses and self._runs.start[run] < NEVER else ""
+            )
+            clauses.append(f"has another run time{slowed} and " * bool(slowed) + cause.text)
             run = cause.run
         if run in seen:
             clauses.append("waits in turn, so that they wait for each other")
         elif run >= 0 and clauses and self._runs.start[run] < NEVER:
-            clauses.append(
-                f"starts when it is due and takes {format_seconds(int(self._runs.end[run] - self._runs.start[run]))}"
-            )
+            length = format_seconds(int(self._runs.end[run] - self._runs.start[run]))
+            clauses.append(f"starts when it is due and takes {length}{citing(*self.holding.rules(RuntimeRule, [run]))}")
         if len(clauses) > _LONGEST_CHAIN:
             clauses[2:-3] = [f"is held up, through {len(clauses) - 5:,} more, by a job"]
         return f"{subject} {', which '.join(clauses)}." if clauses else ""
@@ -120,30 +132,68 @@ class Causes:
 
     def _cause(self, run: int) -> Wait | None:
         runs, status = self._runs, Status(self._runs.status[run])
-        if status in _ENDINGS:
-            return Wait(_ENDINGS[status], NEVER)
-        if status == Status.SKIPPED:
-            job = int(runs.job[run])
-            if self._is_down(job, int(runs.end[run])) and self._keys["missed"][job] in ("skip", "latest"):
-                return Wait(f"is skipped, since its host is down and `missed` is {self._keys['missed'][job]}", NEVER)
-            return Wait(
-                f"is skipped for another of its own runs, since `overlap` is {self._keys['overlap'][job]}", NEVER
-            )
+        if status in _ENDINGS or status == Status.SKIPPED:
+            if (
+                status == Status.SKIPPED
+                and runs.due[run] < runs.forgiven[run] < NEVER
+                and (last := self._last_prerequisite(run))
+            ):
+                return last._replace(text=f"{self._ending(run)}, but first {last.text}")
+            return Wait(self._ending(run), NEVER)
         last, holds = self._last_prerequisite(run), self.holds(run)
         if holds and status == Status.BLOCKED:
-            return holds[-1]
+            closing = self._frame_rule(run)
+            return holds[-1]._replace(text=holds[-1].text + f", until its time frame closes{closing}" * bool(closing))
         if holds and runs.start[run] - runs.ready[run] >= runs.ready[run] - runs.due[run]:
             # Whatever held it for most of the time did so half-way.
-            return Wait(self._hold(run, int(runs.ready[run] + holds[-1].until) // 2), holds[-1].until)
+            return Wait(self.holding.at(run, int(runs.ready[run] + holds[-1].until) // 2), holds[-1].until)
         if last and status == Status.BLOCKED and last.until < NEVER:
-            return last._replace(text=last.text.replace("waits", "waits past its latest start", 1))
-        return last if last and last.until > runs.due[run] else None
+            return last._replace(
+                text=last.text.replace("waits", f"waits past its latest start{self._frame_rule(run)}", 1)
+            )
+        if last and last.until > runs.due[run]:
+            return last
+        return Wait(moved, int(runs.due[run])) if (moved := self.moved(run)) else None
+
+    def _ending(self, run: int) -> str:
+        """Of a run that is skipped, or starts and does not end OK."""
+        job, status, keys = int(self._runs.job[run]), self._runs.status[run], self._keys
+        outage = self.holding.outage(job, int(self._runs.end[run]))
+        if status != Status.SKIPPED:
+            text = _ENDINGS[Status(status)] + citing(outage.rule if outage and status == Status.INTERRUPTED else "")
+            forced = self._runs.forgiven[run] < NEVER
+            return text + f", and is forced OK{citing(*self.holding.rules(ForceOkRule, [run])[-1:])}" * bool(forced)
+        if rules := self.holding.rules(SkipRule, [run]):
+            return f"is skipped{citing(rules[-1])}"
+        if outage and keys["missed"][job] in ("skip", "latest"):
+            return f"is skipped, since its host is down{citing(outage.rule)} and `missed` is {keys['missed'][job]}"
+        return f"is skipped for another of its own runs, since `overlap` is {keys['overlap'][job]}"
+
+    def moved(self, run: int) -> str:
+        """How far rules moved its due time, if they did."""
+        runs = self._runs
+        rules = self.holding.rules(TimeFrameRule, [run], lambda rule: not rule.between)
+        step = int(runs.due[run] - runs.scheduled[run])
+        moved = rules and step and self._is_first(run)
+        return (
+            f"is made due {format_seconds(abs(step))} {'later' if step > 0 else 'earlier'}{citing(*rules)}"
+            if moved
+            else ""
+        )
+
+    def _is_first(self, run: int) -> bool:
+        """Not a repeat, nor triggered by one."""
+        runs = self._runs
+        while runs.trigger[run] >= 0:
+            run = int(runs.trigger[run])
+        own = self.index.of(int(runs.job[run]))
+        return bool(own[runs.scheduled[own] == runs.scheduled[run]][0] == run)
+
+    def _frame_rule(self, run: int) -> str:
+        return citing(*self.holding.rules(TimeFrameRule, [run], lambda rule: rule.between)[-1:])
 
     def _ended_ok(self, run: int) -> int:
-        """A run from before the simulation has no end, and counts as met."""
-        if self._runs.status[run] != Status.OK:
-            return NEVER
-        return int(self._runs.end[run] if self._runs.start[run] < NEVER else self._runs.due[run])
+        return int(self._ok_at[run])
 
     def _after(self, key: str, other: int, run: int) -> Iterator[Wait]:
         name, chosen = self._plan.jobs.names[other], self.index.predecessor(other, run)
@@ -162,31 +212,43 @@ class Causes:
         elif chosen is not None:
             yield Wait(text, self._ended_ok(chosen), chosen)
         else:
-            disabled = self._keys["enabled"][other] == "false"
-            yield Wait(f"{text}, which {'is disabled' if disabled else 'has no run on that order date'}", NEVER)
+            reason = self._keys[NOT_FORECAST][other]
+            absent = f"is {reason}" if reason in ("disabled", REMOVED) else "has no run on that order date"
+            yield Wait(f"{text}, which {absent}", NEVER)
 
     def _event(self, event: Event, suffix: str, run: int) -> Wait:
         text, day = f"waits for the event {event[1]}{f'@{suffix}' * bool(suffix)}", self.index.event_day(run, suffix)
-        if event in self._network.outside_events:
+        runs, outside = self._runs, event in self._network.outside_events
+        by_then = min(int(runs.ready[run]), int(runs.start_by[run]))
+        ruled = [p for p in self._plan.timelines.postings if (p.server, p.event) == event and day in (p.day, ANY_DAY)]
+        if outside and not any(posting.adds or posting.at <= by_then for posting in ruled):
             if self._plan.site.external_events == "assume":
-                return Wait(f"{text}, which is assumed to come from outside", int(self._runs.arrival[run]))
+                return Wait(f"{text}, which is assumed to come from outside", int(runs.arrival[run]))
             return Wait(f"{text}, which no job adds", NEVER)
         if day == ANY_DAY and left_from_before(self._network, self.index, event, self._plan.begin):
-            return Wait(text, int(self._runs.due[run]))
-        by_then = min(int(self._runs.ready[run]), int(self._runs.start_by[run]))
+            return Wait(text, int(runs.due[run]))
+        # At one instant, runs post their events before rules do.
         adds, deletes = (
-            sorted((self._ended_ok(each), each) for each in self._posting(key, event, day))
+            sorted(
+                [(self._ended_ok(each), 0, each, self.name(each)) for each in self._posting(key, event, day)]
+                + [(p.at, place, -1, p.rule) for place, p in enumerate(ruled, 1) if p.adds == (key == "adds")]
+            )
             for key in ("adds", "deletes")
         )
-        deleted = max((pair for pair in deletes if pair[0] <= by_then), default=(-NEVER, -1))
-        if standing := [pair for pair in adds if pair[0] > deleted[0]]:
-            return Wait(f"{text} from {self.name(standing[0][1])}", *standing[0])
-        if self._runs.ready[run] < NEVER:
-            return Wait(text, int(self._runs.due[run]))
-        if adds:
-            return Wait(f"{text}, which {self.name(deleted[1])} deletes", NEVER)
-        adders = listed([self._plan.jobs.names[job] for job in self._network.posters["adds"][event]], 3)
-        return Wait(f"{text}, which no run of {adders} adds{' for that date' * (day != ANY_DAY)}", NEVER)
+        deleted = max((each for each in deletes if each[0] <= by_then), default=(-NEVER, 0, -1, ""))
+        for at, _, adder, source in (each for each in adds if each[:2] > deleted[:2]):
+            return Wait(text + (f" from {source}" if adder >= 0 else citing(source)), at, adder)
+        if runs.ready[run] < NEVER:
+            return Wait(text, int(runs.due[run]))
+        if deleted[3]:
+            return Wait(
+                f"{text}, which {f'{deleted[3]} deletes' if deleted[2] >= 0 else f'is deleted{citing(deleted[3])}'}",
+                NEVER,
+            )
+        jobs, reasons = self._network.posters["adds"].get(event, []), self._keys[NOT_FORECAST]
+        adders = listed([self._plan.jobs.names[job] + f" ({reasons[job]})" * bool(reasons[job]) for job in jobs], 3)
+        lacking = f"no run of {adders} adds{' for that date' * (day != ANY_DAY)}" if jobs else "no job adds any more"
+        return Wait(f"{text}, which {lacking}", NEVER)
 
     def _posting(self, key: str, event: Event, day: int) -> Iterator[int]:
         """The runs that add, or delete, the event of that order date if they end OK."""
@@ -204,34 +266,3 @@ class Causes:
                     for r in runs
                     if day == ANY_DAY or self.index.event_day(r, suffix) in (day, ANY_DAY)
                 )
-
-    def _is_down(self, job: int, instant: int) -> bool:
-        return next((turn.down for turn in reversed(self._outages.get(job, [])) if turn.at <= instant), False)
-
-    def _hold(self, run: int, instant: int) -> str:
-        runs, job = self._runs, int(self._runs.job[run])
-        demand = self._network.limited_demand(job)
-        for pool, amount in demand.items():
-            if amount > (capacity := self._network.capacity(pool)):
-                return f"needs {format_quantity(amount)} of pool {pool}; the pool has {format_quantity(capacity)}"
-        if self._is_down(job, instant):
-            return "is held while its host is down"
-        running = runs.job[(runs.start <= instant) & (runs.end > instant)]
-        if job in running and self._keys["overlap"][job] in ("queue", "latest"):
-            return "is held by its own previous run"
-        codes, demands = self._network.demands
-        for pool, amount in demand.items():
-            held = ints([each.get(pool, 0) for each in demands])[codes[running]]
-            if held.sum() + amount > (capacity := self._network.capacity(pool)):
-                holders = listed(sorted(set(self._plan.jobs.names.cells(running[held > 0]))), 3)
-                if pool.startswith(LOCK):
-                    return f"is held by the {pool}, which {holders} {'have' if (held > 0).sum() > 1 else 'has'}"
-                used = f"{format_quantity(int(held.sum()))} of its {format_quantity(capacity)}"
-                return f"waits for {format_quantity(amount)} of pool {pool}, while {used} is taken by {holders}"
-        held_jobs = runs.job[(runs.ready <= instant) & (np.minimum(runs.start, runs.end) > instant)]
-        for other in np.unique(held_jobs[self._plan.jobs.flag("critical")[held_jobs] & (held_jobs != job)]).tolist():
-            wanted = self._network.limited_demand(other)
-            fits = all(amount <= self._network.capacity(pool) for pool, amount in wanted.items())
-            if fits and not self._is_down(other, instant) and (shared := sorted(wanted.keys() & demand.keys())):
-                return f"is held while the critical job {self._plan.jobs.names[other]} reserves {listed(shared, 3)}"
-        return "is held"

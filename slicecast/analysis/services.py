@@ -45,25 +45,28 @@ def deadline_of(service: Service, zone: str, first_due: int) -> int:
 
 def service_days(plan: Plan, network: Network, causes: Causes, window: Window) -> list[ServiceDay]:
     """For each service with a job that is shown, each order date that is due or being worked on in the window."""
-    runs, found = plan.simulated, []
+    runs, ended_ok, found = plan.simulated, plan.simulated.ended_ok, []
     for name, service in plan.site.services.items():
         if not plan.shown[jobs := network.service_jobs(name)].any():
             continue
         own = np.sort(np.concatenate([causes.index.of(job) for job in jobs.tolist()]))
         own = own[runs.due[own] >= plan.begin]
-        for day in np.unique(runs.day[own[(runs.end[own] >= window.start) & (runs.due[own] < window.end)]]):
+        for day in np.unique(
+            runs.day[own[(runs.end[own] >= window.start) & (np.minimum(runs.due, runs.scheduled)[own] < window.end)]]
+        ):
             rows = own[runs.day[own] == day]
-            deadline = deadline_of(service, plan.site.timezone, int(runs.due[rows].min()))
-            ok = rows[runs.status[rows] == Status.OK]
+            # A rule that moves the runs does not move their deadline.
+            deadline = deadline_of(service, plan.site.timezone, int(runs.scheduled[rows].min()))
+            ok = rows[ended_ok[rows] < NEVER]
             # A run that gave way to another of its job is made up for by that one.
             gave_way = np.isin(runs.status[rows], (Status.SKIPPED, Status.REPLACED)) & np.isin(
                 runs.job[rows], runs.job[ok]
             )
-            missing = rows[(runs.status[rows] != Status.OK) & ~gave_way]
-            run = int(missing[0] if len(missing) else ok[runs.end[ok].argmax()])
+            missing = rows[(ended_ok[rows] == NEVER) & ~gave_way]
+            run = int(missing[0] if len(missing) else ok[ended_ok[ok].argmax()])
             if runs.due[rows].max() < window.start:
                 path = causes.critical_path(run)
                 if not ((runs.start[path] < NEVER) & (runs.end[path] > window.start)).any():
                     continue
-            found.append(ServiceDay(name, date_of(day), deadline, None if len(missing) else int(runs.end[run]), run))
+            found.append(ServiceDay(name, date_of(day), deadline, None if len(missing) else int(ended_ok[run]), run))
     return sorted(found, key=lambda each: (each.order_date, each.service))

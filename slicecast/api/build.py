@@ -16,12 +16,10 @@ from slicecast.model.errors import Problem, SlicecastError
 from slicecast.model.jobs import Where
 from slicecast.model.limits import MAX_ROWS
 from slicecast.model.moments import parse_near_moment
-from slicecast.model.progress import Notify
 from slicecast.model.result import Heading, Plan, Slices
 from slicecast.model.settings import as_text, one_or_many
-from slicecast.model.wording import quote
 from slicecast.report.dates import Dates
-from slicecast.report.files import file_name, require_ending, write_whole
+from slicecast.report.files import file_name, report_format, write_whole
 from slicecast.report.outlook import Outlook
 from slicecast.report.pdf import pdf
 from slicecast.report.why import Why, why
@@ -30,6 +28,8 @@ from slicecast.simulation.runs import Runs
 if TYPE_CHECKING:
     import pandas as pd
 
+    from slicecast.api.project import Project
+    from slicecast.report.impact import News
     from slicecast.report.page import Page
 
 type WhereLike = Mapping[str, str | bool | Iterable[str]]
@@ -45,14 +45,12 @@ def globs(where: WhereLike | None) -> Where:
 
 
 class Build:
-    def __init__(
-        self, heading: Heading, slices: Slices, open_plan: Callable[[], Plan], reports: Path, now: int, notify: Notify
-    ) -> None:
-        self._heading, self._slices, self._open_plan = heading, slices, open_plan
-        self._reports, self._now, self._notify = reports, now, notify
-        self._pages: dict[tuple[str, str], Page] = {}
+    def __init__(self, project: Project, heading: Heading, slices: Slices, open_plan: Callable[[], Plan]) -> None:
+        self._project, self.heading, self._slices, self._open_plan = project, heading, slices, open_plan
+        self._now, self._notify = project.now, project.notify
+        self._pages: dict[tuple[str, str, bool], Page] = {}
         clock = heading.window.clock
-        self.name, self.id = heading.name, heading.id
+        self.name, self.id, self.scenarios = heading.name, heading.id, heading.scenarios
         self.start, self.end = clock.local(heading.window.start), clock.local(heading.window.end)
         self.built_at = clock.local(heading.built_at)
 
@@ -70,7 +68,7 @@ class Build:
     @cached_property
     def outlook(self) -> Outlook:
         """What the reports are made from."""
-        return self._outlook(self._heading.forecast.date_format)
+        return self._outlook(self.heading.forecast.date_format)
 
     @property
     def verdict(self) -> str:
@@ -131,7 +129,7 @@ class Build:
         """The runs that start in [start, end), by start and then job. `running` adds those under way at `start`."""
         import pandas as pd
 
-        runs, lo, hi = self._selected(where), *covered_frame(self._heading, start, end, self._now, self._notify)
+        runs, lo, hi = self._selected(where), *covered_frame(self.heading, start, end, self._now, self._notify)
         if (size := runs.touching(lo, hi)) > MAX_ROWS:
             raise SlicecastError(
                 f"{size:,} runs are more than the limit of {MAX_ROWS:,} for one table. Narrow them with start, end "
@@ -151,7 +149,7 @@ class Build:
         """As `runs`, in pieces, so that any number of them fits in memory."""
         return self._run_tables(
             self._selected(where),
-            *covered_frame(self._heading, start, end, self._now, self._notify),
+            *covered_frame(self.heading, start, end, self._now, self._notify),
             running=running,
             due=due,
         )
@@ -165,14 +163,10 @@ class Build:
         date_format: str | None = None,
     ) -> Path:
         """Writes a report, by default as HTML in the project's reports folder, and gives its path."""
-        kind = (format or (Path(path).suffix[1:] if path else "html")).lower()
-        if kind not in REPORT_FORMATS:
-            endings = ", ".join(f".{ending}" for ending in REPORT_FORMATS)
-            raise SlicecastError(
-                f"{quote(format or path)} names no report format. End the file's name in one of {endings}."
-            )
-        target = Path(path) if path else self._reports / f"{file_name(self.name)}.{kind}"
-        require_ending(target, kind)
+        stem = file_name("-".join((self.name, *(Path(each).stem for each in self.scenarios))))
+        file = self._project.file
+        target = Path(path) if path else file.path(file.settings.reports) / f"{stem}.{(format or 'html').lower()}"
+        kind = report_format(target, format, REPORT_FORMATS)
         if kind == "xlsx":
             content = self._workbook()
         elif kind == "pdf":
@@ -194,18 +188,32 @@ class Build:
                 break
         return workbook(self.outlook, self.slices, self.services, pd.concat(pieces))
 
-    def page(self, chart: str | None = None, date_format: str | None = None) -> Page:
+    def page(self, chart: str | None = None, date_format: str | None = None, *, mailed: bool = False) -> Page:
         """What the HTML, the PDF and the mail say."""
         from slicecast.report.page import Page
 
-        settings = self._heading.forecast.changed({"chart": chart, "date_format": date_format})
-        if (key := (settings.chart, settings.date_format)) not in self._pages:
-            self._pages[key] = Page(self._outlook(settings.date_format), settings.chart)
+        settings = self.heading.forecast.changed({"chart": chart, "date_format": date_format})
+        if (key := (settings.chart, settings.date_format, mailed)) not in self._pages:
+            usual = settings.date_format == self.heading.forecast.date_format
+            outlook = self.outlook if usual else self._outlook(settings.date_format)
+            self._pages[key] = Page(outlook, settings.chart, self._news(mailed=mailed))
         return self._pages[key]
 
+    def _news(self, *, mailed: bool) -> News | None:
+        from slicecast.api.comparing import since_last
+        from slicecast.report.impact import news
+
+        try:
+            found = since_last(self._project, self, mailed=mailed) if self.id else None
+            return news(found.difference, found.command) if found else None
+        except SlicecastError as error:
+            # A fault in an old build must not stop today's report.
+            self._notify(f"The report does not say what changed. {error}")
+            return None
+
     def _outlook(self, date_format: str) -> Outlook:
-        dates = Dates(self._heading.window, date_format, self._heading.forecast.locale)
-        return Outlook(self._heading, self._slices, self._plan, self._runs, dates)
+        dates = Dates(self.heading.window, date_format, self.heading.forecast.locale)
+        return Outlook(self.heading, self._slices, self._plan, self._runs, dates)
 
     def _selected(self, where: WhereLike | None) -> Runs:
         if not where:
@@ -219,7 +227,7 @@ class Build:
     def _run_tables(self, runs: Runs, start: int, end: int, *, running: bool, due: bool) -> Iterator[pd.DataFrame]:
         from slicecast.api import tables
 
-        table = tables.RunTable(self._plan.jobs, self._heading.window.clock.zone, by_due=due)
+        table = tables.RunTable(self._plan.jobs, self.heading.window.clock.zone, by_due=due)
         if running:
             yield table.of(runs.begun_before(start))
         yield from map(table.of, runs.in_pieces(start, end, _ROWS_AT_ONCE, by_due=due))

@@ -6,6 +6,7 @@ from email.message import EmailMessage
 from os import PathLike
 from pathlib import Path
 
+from slicecast.api.inputs import require_sound
 from slicecast.api.project import Project, open_project, warn
 from slicecast.api.unattended_settings import parse_addresses
 from slicecast.model.errors import SlicecastError
@@ -59,8 +60,9 @@ def email(
             write_whole(Path(draft), message.as_bytes())
 
     try:
-        project.file.require_sound()
-        page = (project.build(name, keep_going=keep_going) if build else project.stored(name)).page()
+        require_sound(project.file)
+        made = project.build(name, keep_going=keep_going) if build else project.stored(name)
+        page = made.page(mailed=True)
         if page.outlook.heading.window.end <= project.now:
             note("The period of this forecast has passed.")
         try:
@@ -77,6 +79,8 @@ def email(
         notify(f"The failure was {f'written to {draft}' if draft else f'mailed to {", ".join(addresses)}'}.")
         raise
     send(message)
+    if server:
+        project.store.mark_mailed(made.heading, project.now)
     return addresses
 
 
@@ -93,7 +97,7 @@ def _envelope(project: Project, name: str, to: list[str], *, is_draft: bool) -> 
             raise SlicecastError(f"{file.document.name} has no [email] section. Add one, with `host` and `from`.")
     except SlicecastError:
         # What is missing may be missing only because it has a mistake.
-        file.require_sound()
+        require_sound(file)
         raise
     sender = parse_addresses(settings.sender if settings else _NO_SENDER)[0]
     return Envelope(sender, list(recipients.values()), file.clock(Forecast()).local(project.now))

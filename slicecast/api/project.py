@@ -1,12 +1,12 @@
 """A project: its jobs, its forecasts and their builds."""
 
-import shlex
+import re
 import time
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date
-from functools import cache
+from functools import cache, partial
 from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -14,22 +14,21 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from slicecast.analysis.checks import Finding, check_batch, check_jobs
 from slicecast.api import cron_lines
 from slicecast.api.build import Build, WhereLike, globs
-from slicecast.api.forecasting import forecast, readable, resolve, timed
-from slicecast.api.project_file import ProjectFile, Settings
+from slicecast.api.forecasting import Result, forecast, timed
+from slicecast.api.inputs import Inputs, files_digest, require_sound
+from slicecast.api.project_file import ProjectFile, Scenarios, Settings
+from slicecast.api.resolving import Request, readable, requests_for
 from slicecast.api.unattended_settings import MailedForecast
 from slicecast.model.durations import Span, parse_span
 from slicecast.model.errors import BadValueError, SlicecastError
-from slicecast.model.forecast import MATCHES_NOTHING, Forecast
+from slicecast.model.forecast import Forecast
 from slicecast.model.moments import parse_near_moment
 from slicecast.model.progress import Notify, Progress, silent
-from slicecast.model.result import Heading, Plan, Slices
+from slicecast.model.result import Heading, command
 from slicecast.model.settings import as_text, one_or_many
 from slicecast.model.wording import count, quote, suggest
-from slicecast.report.bars import unreadable_chart
-from slicecast.simulation.network import Network
 from slicecast.simulation.statistics import Statistics, statistics
 from slicecast.sources.estate import Estate
 from slicecast.sources.toml import Document
@@ -37,6 +36,9 @@ from slicecast.store.builds import Store
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from slicecast.analysis.checks import Finding
+    from slicecast.api.comparison import Comparison
 
 
 def warn(message: str) -> None:
@@ -52,7 +54,7 @@ def load(
 ) -> Project:
     """Reads a project file. `now` fixes the clock; `notify` hears of stale builds and the like."""
     project = open_project(path, now, notify, progress)
-    project.file.require_sound()
+    require_sound(project.file)
     return project
 
 
@@ -84,7 +86,9 @@ def preview(
     given = {"timezone": timezone, "sources": [{"path": name, **options} for name in names]}
     file = ProjectFile(Settings.read(given), Path.cwd(), Document("", ""))
     project = Project(file, _read_clock(file, now), notify, progress)
-    return next(project._forecast({"preview": wanted}, keep_going=keep_going, store=None))
+    return project.unstored(
+        requests_for(Inputs.read(file, (), progress), {"preview": wanted}, project.now, keep_going=keep_going)
+    )[0]
 
 
 def _left_out(entries: int) -> str:
@@ -127,39 +131,82 @@ class Project:
             raise SlicecastError(f"{self.file.document.name} has no forecast {quote(name)}. {advice}")
         return self.file.settings.forecasts[name]
 
-    def build(self, name: str, *, keep_going: bool = False, **changes: object) -> Build:
+    def build(self, name: str, *, scenario: Scenarios = None, keep_going: bool = False, **changes: object) -> Build:
         """Builds and stores a forecast. `changes` replace its keys for this build, such as `start` or `slice`."""
-        return next(self.build_each([name], keep_going=keep_going, **changes))
+        return next(self.build_each([name], scenario=scenario, keep_going=keep_going, **changes))
 
     def build_each(
-        self, names: str | Iterable[str] = (), *, keep_going: bool = False, **changes: object
+        self,
+        names: str | Iterable[str] = (),
+        *,
+        scenario: Scenarios = None,
+        keep_going: bool = False,
+        **changes: object,
     ) -> Iterator[Build]:
         """As `build`, for these forecasts or for all, on one reading of the sources."""
         wanted = {name: self.settings(name).changed(changes) for name in one_or_many(names) or self.names}
         if not wanted:
             raise SlicecastError(f"{self.file.document.name} has no forecast. Add a [forecasts.daily] section to it.")
-        return self._forecast(wanted, keep_going=keep_going, store=self.store)
+        return map(self._saved, requests_for(self.inputs(scenario), wanted, self.now, keep_going=keep_going))
 
-    def stored(self, name: str, build: int | None = None) -> Build:
-        """The latest stored build of a forecast, or the one with this id. Nothing is rebuilt."""
-        headings = self._headings(name)
-        if not headings:
-            command = f"slicecast build {shlex.quote(name)}"
-            raise SlicecastError(f"The forecast {quote(name)} has never been built. Run `{command}`.")
-        heading = next((each for each in headings if build in (None, each.id)), None)
-        if heading is None:
+    def stored(
+        self, name: str, build: int | None = None, *, scenario: Scenarios = None, quietly: bool = False
+    ) -> Build:
+        """The latest stored build of a forecast with that scenario, or the one with this id. Nothing is rebuilt."""
+        keys, headings = self.file.scenario_keys(scenario), self._headings(name)
+        fitting = [each for each in headings if each.scenarios == keys or (build is not None and not keys)]
+        if not fitting:
+            self.file.scenarios(keys)
+            tried = f" with the scenario {' and '.join(keys)}" * bool(keys)
             raise SlicecastError(
-                f"{quote(name)} has no build {build}. `{headings[0].command('list')}` shows its builds."
+                f"The forecast {quote(name)} has never been built{tried}. Run `{command('build', name, keys)}`."
             )
-        found = self._build(heading, self.store.slices(heading), None)
-        if self._is_stale()(heading):
+        heading = next((each for each in fitting if build in (None, each.id)), None)
+        if heading is None:
+            raise SlicecastError(f"{quote(name)} has no build {build}. `{command('list', name)}` shows its builds.")
+        found = self.opened(heading)
+        if not quietly and self._is_stale()(heading):
             self.notify(
                 f"Build {heading.id} of {quote(name)} is stale: its inputs have changed. "
                 f"Run `{heading.command('build')}`."
             )
-        if heading.unreadable:
+        if not quietly and heading.unreadable:
             self.notify(_left_out(heading.unreadable))
         return found
+
+    def whatif(self, name: str, scenario: Scenarios, *, keep_going: bool = False, **changes: object) -> Comparison:
+        """Builds a forecast without and with one or more scenarios, and stores nothing."""
+        from slicecast.api import comparing
+
+        if not (parts := self.file.scenarios(self.file.scenario_keys(scenario))):
+            raise SlicecastError("Name a scenario to try.")
+        return comparing.whatif(self, name, parts, changes, keep_going=keep_going)
+
+    def diff(
+        self,
+        name: str,
+        against: int | str | PathLike[str] | None = None,
+        *,
+        build: int | None = None,
+        scenario: Scenarios = None,
+        keep_going: bool = False,
+        **changes: object,
+    ) -> Comparison:
+        """A stored build against the one before it or one with that id; or this project against another file."""
+        from slicecast.api import comparing
+
+        if against is None or re.fullmatch(r"[0-9]{1,18}", str(against)):
+            if given := [key for key, value in changes.items() if value is not None]:
+                raise SlicecastError(
+                    f"A stored build's {given[0]} cannot be changed. That goes with another project file."
+                )
+            after = self.stored(name, build, scenario=scenario)
+            return comparing.against_build(self, after, None if against is None else int(str(against)))
+        if build is not None or scenario:
+            raise SlicecastError(
+                "Another project file is compared with this one as it is, not with a build or scenario."
+            )
+        return comparing.against_project(self, name, Path(str(against)), changes, keep_going=keep_going)
 
     def forecasts(self) -> pd.DataFrame:
         """Each forecast with its latest build."""
@@ -177,11 +224,13 @@ class Project:
 
         return tables.builds(self._headings(name), self.store.slice_count, self._is_stale())
 
-    def jobs(self, where: WhereLike | None = None, *, keep_going: bool = False) -> pd.DataFrame:
+    def jobs(
+        self, where: WhereLike | None = None, *, scenario: Scenarios = None, keep_going: bool = False
+    ) -> pd.DataFrame:
         """The jobs as they are read now, with each schedule in words and its next run."""
         from slicecast.api import tables
 
-        estate = self._estate(keep_going=keep_going)
+        estate = self._estate(scenario, keep_going=keep_going)
         rows = np.flatnonzero(estate.jobs.keys.matching(globs(where)))
         zone = self.file.clock(Forecast()).zone
         return tables.jobs(
@@ -194,7 +243,7 @@ class Project:
 
         if not self.file.settings.history:
             raise SlicecastError(f'{self.file.document.name} has no history. Add [history] with path = "runs.csv".')
-        estate = self._estate(keep_going=False)
+        estate = self._estate(None, keep_going=False)
         for warning in estate.remarks.warnings:
             if warning.file == self.file.settings.history.path:
                 self.notify(str(warning))
@@ -204,45 +253,17 @@ class Project:
             estate.jobs, Statistics(*(column[wanted] for column in found)), list(estate.history.periods)
         )
 
-    def _estate(self, *, keep_going: bool) -> Estate:
-        estate = readable(self.file.estate(self.file.gather(), self.progress), keep_going=keep_going)
+    def _estate(self, scenario: Scenarios, *, keep_going: bool) -> Estate:
+        estate = readable(self.inputs(scenario).estate, keep_going=keep_going)
         if unreadable := estate.remarks.unreadable:
             self.notify(_left_out(len(unreadable)))
         return estate
 
     def check(self) -> list[Finding]:
         """Every problem in the sources and forecasts, errors first."""
-        estate = self.file.estate(self.file.gather(), self.progress)
-        requests, faults = resolve(self.file, self.file.settings.forecasts, estate, self.now)
-        errors = [*estate.faults, *estate.unreadable, *faults]
-        notes = [
-            self.file.problem(("forecasts", request.name, "slice"), advice)
-            for request in requests
-            if (advice := unreadable_chart(request.window))
-        ]
-        remarks = estate.remarks
-        return [
-            *(Finding("error", "invalid", problem) for problem in sorted(set(errors))),
-            *(Finding("warning", "left-out", problem) for problem in remarks.unreadable),
-            *(Finding("warning", "source", problem) for problem in remarks.warnings),
-            *(
-                Finding("warning", "filter", self.file.problem(("forecasts", each.name, "where"), MATCHES_NOTHING))
-                for each in requests
-                if each.settings.where_fails(estate.jobs)
-            ),
-            *check_jobs(timed(estate, self.now, "average")[0], estate.schedules, self.now),
-            *(
-                check_batch(Network(estate.jobs, self.file.site(estate)), estate.schedules, self.now)
-                if not errors
-                else ()
-            ),
-            *(
-                Finding("note", "passed-over", p._replace(message=f"passed over: {p.message}."))
-                for p in remarks.passed_over
-            ),
-            *(Finding("note", "withheld", problem) for problem in remarks.notes),
-            *(Finding("note", "chart", problem) for problem in notes),
-        ]
+        from slicecast.api.checking import check
+
+        return check(self.file, self.now, self.progress)
 
     def purge(self, *, dry_run: bool = False) -> Purged:
         """Deletes the slices and members of the builds that ended longer ago than the project's `purge.after`."""
@@ -261,26 +282,24 @@ class Project:
         """Merges them into the user's crontab, and tells whether that changed it."""
         return cron_lines.install(self.file)
 
-    def _forecast(self, wanted: Mapping[str, Forecast], *, keep_going: bool, store: Store | None) -> Iterator[Build]:
-        gathered = self.file.gather()
-        estate, digest = self.file.estate(gathered, self.progress), gathered.digest()
-        del gathered
-        requests, faults = resolve(self.file, wanted, estate, self.now, keep_going=keep_going)
-        estate = readable(replace(estate, faults=[*estate.faults, *faults]), keep_going=keep_going)
-        for request in requests:
-            heading, slices, plan = forecast(
-                request, estate, self.now, self.file.digest(request.name, digest), self.progress
-            )
-            if store:
-                self.progress("Storing", 0)
-                heading = store.save(heading, slices, plan)
-            yield self._build(heading, slices, plan)
+    def inputs(self, scenario: Scenarios = None) -> Inputs:
+        """The sources as they are read now."""
+        return Inputs.read(self.file, self.file.scenarios(self.file.scenario_keys(scenario)), self.progress)
 
-    def _build(self, heading: Heading, slices: Slices, plan: Plan | None) -> Build:
-        def open_plan() -> Plan:
-            return plan or self.store.plan(heading)
+    def unstored(self, requests: Sequence[Request]) -> list[Build]:
+        """Builds whose simulations begin together, so that they can be compared."""
+        return [self._made(result) for result in forecast(requests, self.now, self.progress)]
 
-        return Build(heading, slices, open_plan, self.file.path(self.file.settings.reports), self.now, self.notify)
+    def opened(self, heading: Heading) -> Build:
+        return Build(self, heading, self.store.slices(heading), partial(self.store.plan, heading))
+
+    def _saved(self, request: Request) -> Build:
+        [result] = forecast([request], self.now, self.progress)
+        self.progress("Storing", 0)
+        return self._made(result._replace(heading=self.store.save(*result)))
+
+    def _made(self, result: Result) -> Build:
+        return Build(self, result.heading, result.slices, lambda: result.plan)
 
     def _headings(self, name: str) -> list[Heading]:
         if not (headings := self.store.headings(name)):
@@ -288,7 +307,17 @@ class Project:
         return headings
 
     def _is_stale(self) -> Callable[[Heading], bool]:
-        sources = cache(lambda: self.file.gather().digest())
-        return lambda heading: (
-            heading.name not in self.names or heading.inputs != self.file.digest(heading.name, sources())
-        )
+        @cache
+        def files(keys: tuple[str, ...]) -> str:
+            return files_digest(self.file, self.file.scenarios(keys))
+
+        def is_stale(heading: Heading) -> bool:
+            try:
+                parts = self.file.scenarios(heading.scenarios)
+            except SlicecastError:
+                return True
+            return heading.name not in self.names or heading.inputs != self.file.digest(
+                heading.name, parts, files(heading.scenarios)
+            )
+
+        return is_stale

@@ -2,16 +2,18 @@
 
 import hashlib
 import json
+import os
 import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field
 
-from slicecast.api.site_settings import Capacity, Members, Rule, ServiceSettings, parse_capacity
+from slicecast.api.scenarios import Definitions, Part, Scenario, scenario_part, scenarios_in
+from slicecast.api.site_settings import Capacity, Members, ServiceSettings
 from slicecast.api.unattended_settings import Email, MailedForecast, Purge
 from slicecast.model.clock import Clock
 from slicecast.model.durations import parse_seconds
@@ -19,41 +21,33 @@ from slicecast.model.errors import BadValueError, InputError, Problem, Slicecast
 from slicecast.model.forecast import Forecast
 from slicecast.model.keys import one_of
 from slicecast.model.moments import parse_clock_time
-from slicecast.model.progress import Progress, silent
-from slicecast.model.settings import KeyPath, Section, Text, TextList, ZoneName, checked, parsed
-from slicecast.model.site import Service, Site
+from slicecast.model.settings import KeyPath, Section, Text, TextList, ZoneName, checked, one_or_many, parsed
 from slicecast.model.wording import quote, suggest
 from slicecast.model.zones import parse_zone
-from slicecast.simulation.outages import concerns_a_job
-from slicecast.sources.calendars import CalendarSettings, read_calendars
+from slicecast.sources.calendars import CalendarSettings
 from slicecast.sources.contents import read_text
 from slicecast.sources.documents import at, list_at
-from slicecast.sources.estate import Estate, Layer, read_estate
-from slicecast.sources.files import Gathered, gather, open_file
-from slicecast.sources.history import HistorySettings, read_history
-from slicecast.sources.settings import FileOptions, Override, Source
-from slicecast.sources.sheet import SourceFile
-from slicecast.sources.toml import Document, read_jobs
+from slicecast.sources.history import HistorySettings
+from slicecast.sources.settings import Override, Source
+from slicecast.sources.toml import Document
+
+type Scenarios = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None
 
 
-class Settings(Section):
+class Settings(Definitions):
     timezone: ZoneName | None = None
     day_start: Annotated[str, checked(parse_clock_time)] = "00:00"
     default_duration: Annotated[str, checked(parse_seconds)] = "1m"
     store: Text = "slicecast.db"
     reports: Text = "reports"
-    sources: list[Source] = Field(default_factory=list)
-    overrides: list[Override] = Field(default_factory=list)
-    jobs: Any = None  # read with the sources, so that one bad job does not hide the stored builds
     pools: dict[str, Capacity] = Field(default_factory=dict)
     host_groups: dict[str, Members] = Field(default_factory=dict)
     services: dict[str, ServiceSettings] = Field(default_factory=dict)
-    rules: list[Rule] = Field(default_factory=list)
     history: HistorySettings | None = None
     global_events: TextList = Field(default_factory=list)
     external_events: Annotated[str, parsed(one_of("assume", "block"))] = "assume"
     warm_up: Annotated[str, checked(parse_seconds)] = "2d"
-    calendars: dict[str, CalendarSettings] = Field(default_factory=dict)
+    scenarios: dict[str, Scenario] = Field(default_factory=dict)
     forecasts: dict[str, MailedForecast] = Field(default_factory=dict)
     email: Email | None = None
     purge: Purge = Purge()
@@ -93,12 +87,6 @@ class ProjectFile:
         except InputError as error:
             return cls(_sound_part(document.data), folder, document, error.problems)
 
-    def require_sound(self) -> None:
-        """Raises the file's mistakes, and with them those of the sources that it names."""
-        if self.mistakes:
-            estate = self.estate(self.gather())
-            raise InputError([*self.mistakes, *estate.faults, *estate.unreadable])
-
     @cached_property
     def timezone(self) -> str:
         return self.settings.timezone or machine_zone()
@@ -112,82 +100,37 @@ class ProjectFile:
     def problem(self, path: KeyPath, message: str = "") -> Problem:
         return Problem(*self.document.place(path), message)
 
-    def gather(self) -> Gathered:
-        sources = enumerate(self.settings.sources)
-        gathered = gather([(each, self.problem(("sources", n, "path"))) for n, each in sources if each], self.folder)
+    def scenario_keys(self, typed: Scenarios) -> tuple[str, ...]:
+        """Each scenario's name, or its file's path from the project's folder. One named twice counts once."""
 
-        def opened(path: str | None, options: FileOptions) -> SourceFile | None:
-            source = Source(path="", **{key: getattr(options, key) for key in FileOptions.model_fields})
-            try:
-                return open_file(self.path(path), path, source, "table") if path else None
-            except InputError as error:
-                gathered.problems += error.problems
-                return None
+        def key(text: str) -> str:
+            is_file = text not in self.settings.scenarios and text.lower().endswith(".toml") and Path(text).exists()
+            return Path(os.path.relpath(text, self.folder)).as_posix() if is_file else text
 
-        for name, calendar in self.settings.calendars.items():
-            files = {key: opened(getattr(calendar, key), calendar) for key in ("path", "except_path")}
-            gathered.date_lists |= {(name, key): file for key, file in files.items() if file}
-        if history := self.settings.history:
-            gathered.history = opened(history.path, history)
-        return gathered
+        return tuple(dict.fromkeys(key(os.fspath(each)) for each in one_or_many(typed or ())))
 
-    def site(self, estate: Estate) -> Site:
-        settings = self.settings
-        return Site(
-            {name: parse_capacity(text) for name, text in settings.pools.items()},
-            settings.host_groups,
-            {**estate.services, **{name: Service(s.jobs, s.deadline, s.days) for name, s in settings.services.items()}},
-            [rule.downtime(self.clock(Forecast())) for rule in settings.rules if rule.enabled],
-            settings.global_events,
-            settings.external_events,
-            parse_seconds(settings.warm_up) if "warm_up" in settings.model_fields_set else 0,
-            self.timezone,
-        )
+    def scenarios(self, keys: Sequence[str]) -> list[Part[Scenario]]:
+        parts, known = [], self.settings.scenarios
+        for key in keys:
+            if key in known:
+                parts.append(scenario_part(key, known[key], self.document, self.folder))
+            elif key.lower().endswith(".toml"):
+                parts += scenarios_in(Document(key, read_text(self.path(key), key)), self.path(key).parent)
+            else:
+                advice = suggest(key, known) or f"Add a [scenarios.{key}] section to it."
+                raise SlicecastError(f"{self.document.name} has no scenario {quote(key)}. {advice}")
+        return parts
 
-    def estate(self, gathered: Gathered, progress: Progress = silent) -> Estate:
-        inline = SourceFile(self.document.name, "", "toml", Source(path=""))
-        overrides = enumerate(self.settings.overrides)
-        calendars, problems = read_calendars(self.settings.calendars, gathered.date_lists, self.problem)
-        estate = read_estate(
-            Layer(
-                gathered,
-                (inline, read_jobs(self.document)),
-                [(override, self.problem(("overrides", n, "where"))) for n, override in overrides if override],
-            ),
-            [],
-            {"timezone": self.timezone, "day_start": self.settings.day_start},
-            parse_seconds(self.settings.default_duration),
-            calendars,
-            progress,
-        )
-        for place, rule in enumerate(self.settings.rules):
-            if rule.enabled and not concerns_a_job(
-                rule.downtime(self.clock(Forecast())), estate.jobs, self.site(estate)
-            ):
-                estate.remarks.warnings.append(self.problem(("rules", place, "where"), "this downtime matches no job."))
-        if (settings := self.settings.history) and gathered.history:
-            for name in set(settings.periods) - calendars.keys():
-                message = f"history.periods: {quote(name)} is not a calendar. {suggest(name, calendars)}"
-                problems.append(self.problem(("history", "periods"), message))
-            periods = {name: calendars[name] for name in settings.periods if name in calendars}
-            try:
-                history, notes = read_history(gathered.history, settings, estate.jobs, periods)
-                estate.remarks.warnings.extend(notes)
-                estate = replace(estate, history=history)
-            except InputError as error:
-                problems += error.problems
-        return replace(estate, faults=[*estate.faults, *problems])
-
-    def digest(self, name: str, sources_digest: str) -> str:
+    def digest(self, name: str, scenarios: Sequence[Part[Scenario]], files_digest: str) -> str:
         """Changes when anything does that a build of this forecast depends on."""
         data = self.document.data
-        shared = {
-            key: value for key, value in data.items() if key not in ("forecasts", "email", "purge", "store", "reports")
-        }
+        apart = ("forecasts", "scenarios", "email", "purge", "store", "reports")
+        shared = {key: value for key, value in data.items() if key not in apart}
         own = {
             key: value for key, value in data.get("forecasts", {}).get(name, {}).items() if not key.startswith("email_")
         }
-        text = json.dumps([shared, own, self.timezone, sources_digest], default=str, sort_keys=True)
+        tried = [part.document.data for part in scenarios]
+        text = json.dumps([shared, own, tried, self.timezone, files_digest], default=str, sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()
 
 

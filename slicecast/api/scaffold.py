@@ -17,7 +17,7 @@ from slicecast.report.files import write_whole
 from slicecast.sources.files import gather
 from slicecast.sources.settings import Source
 
-_EXAMPLE = ("slicecast.toml", "jobs.csv", "one-time.toml", "night-batch.toml", "runs.csv", "hosts")
+_EXAMPLE = ("slicecast.toml", "jobs.csv", "one-time.toml", "night-batch.toml", "weekly.toml", "runs.csv", "hosts")
 _FIRST_JOB = """[[jobs]]                        # replace this job with your own
 name = "example"
 schedule = "30 2 * * 1-5"

@@ -17,6 +17,7 @@ from slicecast.model.result import Heading, Load, Slices
 from slicecast.model.simulated import Simulated, Status
 from slicecast.model.texts import Texts
 from slicecast.model.waits import MILLION
+from slicecast.model.zones import date_of
 from slicecast.report.outlook import Outlook
 from slicecast.report.why import Why
 from slicecast.schedules.engine import Schedules
@@ -26,9 +27,14 @@ from slicecast.simulation.statistics import Statistics
 _RUN_ATTRIBUTES = ("application", "host", "target_host", "server", "folder", "owner", "source")
 
 
-def _times(instants: Ints, zone: ZoneInfo) -> pd.DatetimeIndex:
+def times(instants: Ints, zone: ZoneInfo) -> pd.DatetimeIndex:
     values = np.where(instants == LATEST, np.datetime64("NaT", "s"), instants.astype("datetime64[s]"))
     return pd.DatetimeIndex(values, tz="UTC").tz_convert(zone)
+
+
+def dates(days: Ints) -> NDArray[np.object_]:
+    values, codes = np.unique(days, return_inverse=True)
+    return np.asarray(np.array([None if day == LATEST else date_of(day) for day in values], object)[codes])
 
 
 def _text_array(texts: Texts) -> pd.api.extensions.ExtensionArray:
@@ -59,14 +65,14 @@ def slices_by(found: Slices, key: str, groups: NDArray[np.object_], load: Load) 
 def _slice_columns(found: Slices, rows: Ints, load: Load) -> dict[str, object]:
     zone = found.window.clock.zone
     return {
-        "start": _times(found.bounds[rows], zone),
-        "end": _times(found.bounds[rows + 1], zone),
+        "start": times(found.bounds[rows], zone),
+        "end": times(found.bounds[rows + 1], zone),
         "partial": found.partial[rows],
         "starts": load.starts,
         "peak_running": load.peak_running,
         "busy_seconds": load.busy_seconds,
         "peak_waiting": load.peak_waiting,
-        "peak_at": _times(np.where(load.peak_running > 0, load.peak_at, LATEST), zone),
+        "peak_at": times(np.where(load.peak_running > 0, load.peak_at, LATEST), zone),
     }
 
 
@@ -76,24 +82,25 @@ class RunTable:
     def __init__(self, jobs: JobTable, zone: ZoneInfo, *, by_due: bool) -> None:
         keys = self._keys = jobs.keys
         self._zone, self._by_due = zone, by_due
-        own = ("job", "order_date", "due", "start", "end", "status", "wait_seconds", "source")
+        own = ("job", "order_date", "due", "start", "end", "status", "wait_seconds", "forced_ok", "source")
         self._attributes = {key: key for key in _RUN_ATTRIBUTES} | _label_fields(keys, own)
         self._values = {column: _text_array(keys[column]) for column in ("name", *self._attributes.values())}
         self._rank, self._system = jobs.names.ranks(), jobs.flag("system")
 
     def of(self, runs: Simulated) -> pd.DataFrame:
-        times = runs.due if self._by_due else np.where(runs.started, runs.start, runs.due)
-        runs = runs.take(np.lexsort((runs.due, self._rank[runs.job], times)))
-        job, (days, day) = runs.job, np.unique(runs.day, return_inverse=True)
+        instants = runs.due if self._by_due else np.where(runs.started, runs.start, runs.due)
+        runs = runs.take(np.lexsort((runs.due, self._rank[runs.job], instants)))
+        job = runs.job
         return pd.DataFrame(
             {
                 "job": self._column("name", job),
-                "order_date": days.astype("datetime64[D]").astype(object)[day],
-                "due": _times(runs.due, self._zone),
-                "start": _times(runs.start, self._zone),
-                "end": _times(np.where(runs.started, runs.end, LATEST), self._zone),
+                "order_date": dates(runs.day),
+                "due": times(runs.due, self._zone),
+                "start": times(runs.start, self._zone),
+                "end": times(np.where(runs.started, runs.end, LATEST), self._zone),
                 "status": pd.array([status.name.lower() for status in Status], dtype="str").take(runs.status),
                 "wait_seconds": pd.arrays.IntegerArray(runs.start - runs.due, ~runs.started),
+                "forced_ok": runs.started & (runs.forgiven < LATEST),
                 **{field: self._column(column, job) for field, column in self._attributes.items()},
                 "system": self._system[job],
             }
@@ -125,7 +132,7 @@ def jobs(table: JobTable, schedules: Schedules, now: int, zone: ZoneInfo) -> pd.
     columns: dict[str, object] = {
         **{key: table.flag(key) if key in BOOLEAN_KEYS else text(keys[key]) for key in JOB_KEYS},
         "in_words": text(Texts.of(in_words.tolist())),
-        "next_run": _times(next_runs(table, schedules, now), zone),
+        "next_run": times(next_runs(table, schedules, now), zone),
         "duration_seconds": table.duration,
         "assumed_duration": table.assumed_duration,
         "assumed_start": schedules.assumed_starts(table),
@@ -143,8 +150,8 @@ def services(outlook: Outlook) -> pd.DataFrame:
         {
             "service": [day.service for day in days],
             "order_date": [day.order_date for day in days],
-            "deadline": _times(ints([day.deadline for day in days]), zone),
-            "end": _times(ints([day.end or LATEST for day in days]), zone),
+            "deadline": times(ints([day.deadline for day in days]), zone),
+            "end": times(ints([day.end or LATEST for day in days]), zone),
             "slack_seconds": pd.array([day.slack for day in days], dtype="Int64"),
             "status": [day.status for day in days],
             "critical_path": [list(map(causes.name, causes.critical_path(day.run))) for day in days],
@@ -154,8 +161,8 @@ def services(outlook: Outlook) -> pd.DataFrame:
 
 def why(found: Why, zone: ZoneInfo) -> pd.DataFrame:
     """A row for each line of the log, or just one if the job has no run."""
-    dates, dues, times, texts = zip(*found.log, strict=True) if found.log else ([None], [LATEST], [LATEST], [None])
-    log = {"order_date": dates, "due": _times(ints(dues), zone), "time": _times(ints(times), zone), "event": texts}
+    days, dues, instants, texts = zip(*found.log, strict=True) if found.log else ([None], [LATEST], [LATEST], [None])
+    log = {"order_date": days, "due": times(ints(dues), zone), "time": times(ints(instants), zone), "event": texts}
     return pd.DataFrame({"job": found.job, **log, "cause": found.cause})
 
 
@@ -203,13 +210,16 @@ def builds(headings: Sequence[Heading], count: _Count, is_stale: _Test) -> pd.Da
     rows = [
         {
             "id": each.id,
+            "scenario": ", ".join(each.scenarios) or None,
             "slice": each.window.slice,
             "purged": each.purged_at is not None,
             **_built(each, count, is_stale),
         }
         for each in headings
     ]
-    table = pd.DataFrame(rows, columns=["id", "last_built", "start", "end", "slice", "slices", "stale", "purged"])
+    table = pd.DataFrame(
+        rows, columns=["id", "scenario", "last_built", "start", "end", "slice", "slices", "stale", "purged"]
+    )
     return table.rename(columns={"last_built": "built"})
 
 

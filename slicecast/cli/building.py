@@ -2,10 +2,8 @@
 
 import click
 
-from slicecast.cli.options import check_window, keep_going_option, window_options
-from slicecast.cli.session import Session, say_error
-
-_STRICT_FAILURE = 3
+from slicecast.cli.options import check_window, keep_going_option, scenario_option, window_options
+from slicecast.cli.session import Session
 
 
 @click.command()
@@ -89,12 +87,21 @@ def preview(
 @click.command()
 @click.argument("names", metavar="[NAME]...", nargs=-1)
 @window_options
+@scenario_option
 @keep_going_option
 @click.option(
     "--strict", is_flag=True, help="Exit 3 if a limit is passed, a service is not on time, or a job could not be read."
 )
 @click.pass_obj
-def build(session: Session, /, names: tuple[str, ...], keep_going: bool, strict: bool, **window: str | None) -> None:
+def build(
+    session: Session,
+    /,
+    names: tuple[str, ...],
+    scenarios: tuple[str, ...],
+    keep_going: bool,
+    strict: bool,
+    **window: str | None,
+) -> None:
     """Build and store these forecasts, or all of them.
 
     \b
@@ -107,12 +114,12 @@ def build(session: Session, /, names: tuple[str, ...], keep_going: bool, strict:
 
     check_window(window)
     failed = []
-    for place, found in enumerate(session.project().build_each(names, keep_going=keep_going, **window)):
+    for place, found in enumerate(
+        session.project().build_each(names, scenario=scenarios, keep_going=keep_going, **window)
+    ):
         if place:
             session.say()
         show_build(session, found)
         if strict and not found.ok:
             failed.append(f"{found.name}: {found.verdict}")
-    if failed:
-        say_error("\n".join(failed))
-        raise SystemExit(_STRICT_FAILURE)
+    session.fail_strictly(failed)

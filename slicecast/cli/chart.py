@@ -9,32 +9,41 @@ from slicecast.model.arrays import Ints
 from slicecast.model.wording import count
 from slicecast.report.assumptions import assumptions
 from slicecast.report.bars import fit, unreadable_chart
-from slicecast.report.outlook import Outlook
+from slicecast.report.outlook import Outlook, Verdict
 
-_MOST_ROWS = 36
+MOST_ROWS = 36
 _EIGHTHS = " ▏▎▍▌▋▊▉"
-_STATUS_COLOURS = {"over": "red", "late": "red", "blocked": "yellow", "incomplete": "yellow", "clear": "green"}
+_STATUS_COLOURS = {
+    "over": "red",
+    "late": "red",
+    "blocked": "yellow",
+    "incomplete": "yellow",
+    "clear": "green",
+    "worse": "red",
+    "better": "green",
+}
+
+
+def terminal_width() -> int:
+    return min(shutil.get_terminal_size().columns, 120)
+
+
+def show_verdict(session: Session, outlook: Outlook, title: str, counts: str, verdict: Verdict) -> None:
+    window, dates, width = outlook.heading.window, outlook.dates, terminal_width()
+    period = f"{dates.moment(window.start)} to {dates.moment(window.end)} {window.clock.zone.key}"
+    sentence = textwrap.fill(verdict.in_full, width, break_on_hyphens=False)
+    session.say(styled(title, bold=True))
+    session.say(styled(textwrap.fill(": ".join(filter(None, (period, counts))), width)))
+    session.say(styled(sentence, _STATUS_COLOURS.get(verdict.status), bold=True))
 
 
 def show_build(session: Session, build: Build) -> None:
     if session.quiet:
         return
-    outlook, width = build.outlook, min(shutil.get_terminal_size().columns, 120)
-    heading, window, dates, verdict = outlook.heading, outlook.heading.window, outlook.dates, outlook.verdict
+    outlook, heading, window, width = build.outlook, build.heading, build.heading.window, terminal_width()
     runs, jobs = int(outlook.slices.load.starts.sum()), len(outlook.plan.forecast_jobs)
-    session.say(styled(": ".join(filter(None, (heading.name, heading.forecast.description))), bold=True))
-    facts = (
-        f"{dates.moment(window.start)} to {dates.moment(window.end)} {window.clock.zone.key}: "
-        f"{count(jobs, 'job')}, {count(runs, 'run')}"
-    )
-    session.say(styled(textwrap.fill(facts, width)))
-    session.say(
-        styled(
-            textwrap.fill(verdict.in_full, width, break_on_hyphens=False),
-            _STATUS_COLOURS.get(verdict.status),
-            bold=True,
-        )
-    )
+    title = ": ".join(filter(None, (heading.title, heading.forecast.description)))
+    show_verdict(session, outlook, title, f"{count(jobs, 'job')}, {count(runs, 'run')}", outlook.verdict)
     if runs or outlook.peak:
         session.say("\n" + "\n".join(_chart(outlook, width)))
     if advice := unreadable_chart(window):
@@ -49,7 +58,7 @@ def show_notices(session: Session, build: Build) -> None:
 
 def _chart(outlook: Outlook, width: int) -> list[str]:
     load, window, limits = outlook.slices.load, outlook.heading.window, outlook.heading.forecast.limits
-    starts, running = fit(load.starts, window, _MOST_ROWS), fit(load.peak_running, window, _MOST_ROWS)
+    starts, running = fit(load.starts, window, MOST_ROWS), fit(load.peak_running, window, MOST_ROWS)
     labels = [outlook.dates.brief_slice(start) for start in outlook.slices.bounds[starts.edges[:-1]].tolist()]
     margin = max(map(len, labels))
     half = max((width - margin - 4) // 2, 12)

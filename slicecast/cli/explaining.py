@@ -2,7 +2,7 @@
 
 import click
 
-from slicecast.cli.options import build_option, format_option, where_option
+from slicecast.cli.options import build_option, format_option, scenario_option, where_option
 from slicecast.cli.session import Session, styled
 from slicecast.model.wording import printable
 
@@ -12,9 +12,18 @@ from slicecast.model.wording import printable
 @click.argument("job")
 @click.option("--date", "order_date", metavar="ORDER_DATE", help="Only the runs of this order date.")
 @build_option
+@scenario_option
 @format_option
 @click.pass_obj
-def why(session: Session, name: str, job: str, order_date: str | None, build_id: int | None, form: str) -> None:
+def why(
+    session: Session,
+    name: str,
+    job: str,
+    order_date: str | None,
+    build_id: int | None,
+    scenarios: tuple[str, ...],
+    form: str,
+) -> None:
     """Say why a job starts late, does not start, or has no run.
 
     \b
@@ -22,7 +31,7 @@ def why(session: Session, name: str, job: str, order_date: str | None, build_id:
       slicecast why daily ledger-report
       slicecast why five-weeks payroll --date 2027-03-14
     """
-    build = session.project().stored(name, build_id)
+    build = session.project().stored(name, build_id, scenario=scenarios)
     found = build.why(job, order_date)
     if form != "table":
         from slicecast.api import tables
@@ -41,9 +50,10 @@ def why(session: Session, name: str, job: str, order_date: str | None, build_id:
 @click.command()
 @click.argument("name")
 @build_option
+@scenario_option
 @format_option
 @click.pass_obj
-def services(session: Session, name: str, build_id: int | None, form: str) -> None:
+def services(session: Session, name: str, build_id: int | None, scenarios: tuple[str, ...], form: str) -> None:
     """List each service's estimated end, slack and critical path.
 
     \b
@@ -52,7 +62,7 @@ def services(session: Session, name: str, build_id: int | None, form: str) -> No
     """
     from slicecast.cli.listing import show
 
-    show([session.project().stored(name, build_id).services], form)
+    show([session.project().stored(name, build_id, scenario=scenarios).services], form)
 
 
 @click.command()

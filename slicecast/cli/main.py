@@ -7,7 +7,7 @@ from typing import override
 
 import click
 
-from slicecast.cli import building, explaining, reading, starting, unattended
+from slicecast.cli import building, comparing, explaining, reading, starting, unattended
 from slicecast.cli.session import Session, say_error
 from slicecast.model import VERSION
 from slicecast.model.errors import SlicecastError
@@ -75,7 +75,7 @@ def cli(ctx: click.Context, config: str, now: str | None, quiet: bool) -> None:
 for command in (
     *(starting.demo, building.preview, starting.init, starting.check, starting.jobs, building.build),
     *(reading.list_, reading.slices, reading.runs, reading.report),
-    *(explaining.why, explaining.services, explaining.stats),
+    *(explaining.why, explaining.services, explaining.stats, comparing.whatif, comparing.diff),
     *(unattended.email, unattended.purge, unattended.crontab),
 ):
     cli.add_command(command)

@@ -15,6 +15,9 @@ format_option = click.option(
 build_option = click.option(
     "--build", "build_id", type=int, metavar="ID", help="An earlier build; `list NAME` shows them."
 )
+scenario_option = click.option(
+    "--scenario", "scenarios", multiple=True, metavar="NAME|FILE", help="With this scenario; repeatable."
+)
 keep_going_option = click.option("--keep-going", is_flag=True, help="Leave out jobs that cannot be read, and say so.")
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from slicecast.cli.options import build_option, format_option, where_option
+from slicecast.cli.options import build_option, format_option, scenario_option, where_option
 from slicecast.cli.session import Session
 
 
@@ -30,9 +30,12 @@ def list_(session: Session, name: str | None, form: str) -> None:
 @click.argument("name")
 @click.option("--by", metavar="KEY", help="Split each slice by a job key or label.")
 @build_option
+@scenario_option
 @format_option
 @click.pass_obj
-def slices(session: Session, name: str, by: str | None, build_id: int | None, form: str) -> None:
+def slices(
+    session: Session, name: str, by: str | None, build_id: int | None, scenarios: tuple[str, ...], form: str
+) -> None:
     """List the slices of a stored build.
 
     \b
@@ -42,7 +45,7 @@ def slices(session: Session, name: str, by: str | None, build_id: int | None, fo
     """
     from slicecast.cli.listing import show
 
-    build = session.project().stored(name, build_id)
+    build = session.project().stored(name, build_id, scenario=scenarios)
     show([build.slices_by(by) if by else build.slices], form)
 
 
@@ -59,6 +62,7 @@ def slices(session: Session, name: str, by: str | None, build_id: int | None, fo
 @click.option("--running", is_flag=True, help="Add the runs that are under way as the frame begins.")
 @click.option("--due", is_flag=True, help="Go by due time alone.")
 @build_option
+@scenario_option
 @format_option
 @click.pass_obj
 def runs(
@@ -70,6 +74,7 @@ def runs(
     running: bool,
     due: bool,
     build_id: int | None,
+    scenarios: tuple[str, ...],
     form: str,
 ) -> None:
     """List the runs of a stored build: the members of its slices.
@@ -85,7 +90,11 @@ def runs(
 
     if running and due:
         raise click.UsageError("Give --running or --due, not both.")
-    tables = session.project().stored(name, build_id).iter_runs(start, end, where=where, running=running, due=due)
+    tables = (
+        session.project()
+        .stored(name, build_id, scenario=scenarios)
+        .iter_runs(start, end, where=where, running=running, due=due)
+    )
     if form == "table":
         tables = (
             table[["job", "order_date", "start", "end", "status", "wait_seconds", "application", "host"]]
@@ -107,6 +116,7 @@ def runs(
 @click.option("--chart", type=click.Choice(["bar", "horizontal-bar", "line"]), help="How to draw the starts.")
 @click.option("--date-format", type=click.Choice(["full", "long", "medium", "short"]), help="How to write dates.")
 @build_option
+@scenario_option
 @click.pass_obj
 def report(
     session: Session,
@@ -116,6 +126,7 @@ def report(
     chart: str | None,
     date_format: str | None,
     build_id: int | None,
+    scenarios: tuple[str, ...],
 ) -> None:
     """Write a report on a stored build.
 
@@ -126,7 +137,7 @@ def report(
       slicecast report daily --format html --format pdf
       slicecast report daily -o load.pdf --chart line
     """
-    build = session.project().stored(name, build_id)
+    build = session.project().stored(name, build_id, scenario=scenarios)
     # HTML first: it needs no library of the system's.
     for form in sorted(set(forms)) or [""]:
         path = Path(output).with_suffix(f".{form}") if output and len(set(forms)) > 1 else output

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from slicecast.api.project import Project
 
 _PATIENCE_SECONDS = 0.5
+_STRICT_FAILURE = 3
 
 
 def styled(text: str, colour: str | None = None, *, bold: bool = False, dim: bool = False) -> str:
@@ -58,6 +59,11 @@ class Session:
         self.end_progress()
         if not self.quiet:
             click.echo(styled(text, "yellow"), err=True)
+
+    def fail_strictly(self, reasons: list[str]) -> None:
+        if reasons:
+            say_error("\n".join(reasons))
+            raise SystemExit(_STRICT_FAILURE)
 
     def progress(self, step: str, done: float) -> None:
         """A bar appears only on a terminal, and only once the work has proved long."""

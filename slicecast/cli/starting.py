@@ -4,7 +4,7 @@ from collections import Counter
 
 import click
 
-from slicecast.cli.options import format_option, keep_going_option, where_option
+from slicecast.cli.options import format_option, keep_going_option, scenario_option, where_option
 from slicecast.cli.session import Session, styled
 from slicecast.model.errors import InputError
 from slicecast.model.wording import count
@@ -102,10 +102,13 @@ def check(session: Session, form: str) -> None:
 
 @click.command()
 @where_option
+@scenario_option
 @keep_going_option
 @format_option
 @click.pass_obj
-def jobs(session: Session, where: dict[str, list[str]], keep_going: bool, form: str) -> None:
+def jobs(
+    session: Session, where: dict[str, list[str]], scenarios: tuple[str, ...], keep_going: bool, form: str
+) -> None:
     """List the jobs as read, with each schedule in words and its next run.
 
     CSV and JSON give every key and label.
@@ -118,7 +121,7 @@ def jobs(session: Session, where: dict[str, list[str]], keep_going: bool, form: 
     from slicecast.cli.listing import show
     from slicecast.model.durations import format_seconds
 
-    table = session.project().jobs(where, keep_going=keep_going)
+    table = session.project().jobs(where, scenario=scenarios, keep_going=keep_going)
     session.end_progress()
     if form == "table":
         guess = {True: " (assumed)", False: ""}

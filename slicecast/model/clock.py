@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slicecast.model.arrays import Ints
-from slicecast.model.durations import Span
+from slicecast.model.durations import DAY, Span
 from slicecast.model.moments import Moment
-from slicecast.model.zones import instant_of
+from slicecast.model.zones import instant_of, instants_at, offsets_at
 
 
 class Clock(NamedTuple):
@@ -49,6 +49,25 @@ class Clock(NamedTuple):
         days = np.arange(np.datetime64(first), np.datetime64(last + timedelta(days=1)))
         new_days = [self.start_of(day) for day in days.tolist()]
         return days[np.searchsorted(new_days, instants, "right") - 1]
+
+    def on_days(self, days: Ints, time_of_day: Ints | int) -> Ints:
+        """That time within the working day of each order date."""
+        return instants_at(self.zone, days * DAY + self.day_start + (time_of_day - self.day_start) % DAY)
+
+    def next_at(self, instants: Ints, time_of_day: Ints | int) -> Ints:
+        """The first occurrence of that time at or after each instant."""
+        wall = self._same_date(instants, time_of_day)
+        same_day = instants_at(self.zone, wall)
+        return np.where(same_day >= instants, same_day, instants_at(self.zone, wall + DAY))
+
+    def last_at(self, instants: Ints, time_of_day: int) -> Ints:
+        """The last occurrence of that time at or before each instant."""
+        wall = self._same_date(instants, time_of_day)
+        same_day = instants_at(self.zone, wall)
+        return np.where(same_day <= instants, same_day, instants_at(self.zone, wall - DAY))
+
+    def _same_date(self, instants: Ints, time_of_day: Ints | int) -> Ints:
+        return (instants + offsets_at(self.zone, instants)) // DAY * DAY + time_of_day
 
     def after(self, moment: Moment, span: Span) -> datetime:
         """Months and days step the wall clock; the rest is elapsed time."""

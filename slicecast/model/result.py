@@ -1,7 +1,7 @@
 """What a build consists of."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from slicecast.model.errors import Problem
 from slicecast.model.forecast import Forecast
 from slicecast.model.jobs import JobTable
 from slicecast.model.simulated import Simulated
-from slicecast.model.site import Site
+from slicecast.model.site import Site, Timelines
 from slicecast.model.timetable import Hits, Timetable
 from slicecast.model.window import Window
 
@@ -82,11 +82,22 @@ class Heading:
     version: str
     inputs: str  # a digest of all that the build was made from
     unreadable: int
+    scenarios: tuple[str, ...] = ()
+    adjusted: bool = False  # made with other settings than the project file's
     id: int | None = None  # None until it is stored
     purged_at: int | None = None
+    mailed_at: int | None = None
+
+    @property
+    def title(self) -> str:
+        return f"{self.name}, with the scenario {' and '.join(self.scenarios)}" if self.scenarios else self.name
 
     def command(self, verb: str) -> str:
-        return f"slicecast {verb} {shlex.quote(self.name)}"
+        return command(verb, self.name, self.scenarios)
+
+
+def command(verb: str, name: str, scenarios: Sequence[str] = ()) -> str:
+    return shlex.join(["slicecast", verb, name, *(word for each in scenarios for word in ("--scenario", each))])
 
 
 @dataclass(frozen=True)
@@ -103,6 +114,7 @@ class Plan:
     looped: Flags  # the jobs whose runs are in `simulated`, and not in the timetable
     simulated: Simulated  # with those of hidden jobs and of the warm-up
     begin: int  # of the warm-up
+    timelines: Timelines
 
     @property
     def forecast_jobs(self) -> Ints:

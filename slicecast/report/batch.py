@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from slicecast.analysis.services import ON_TIME, ServiceDay
-from slicecast.model.arrays import distinct, ints
+from slicecast.model.arrays import Ints, distinct, ints
 from slicecast.model.durations import format_seconds
+from slicecast.model.pools import UNLIMITED
 from slicecast.model.simulated import NEVER, Status
-from slicecast.model.site import UNLIMITED
 from slicecast.model.waits import format_quantity
 from slicecast.report.bars import MOST_BARS, fit
 from slicecast.report.outlook import Outlook
@@ -69,13 +69,14 @@ def _worst_first(outlook: Outlook) -> list[ServiceDay]:
     return sorted(outlook.services, key=lambda day: -NEVER if day.slack is None else day.slack)
 
 
+def service_status(day: ServiceDay) -> str:
+    slack = format_seconds(abs(day.slack or 0))
+    return {ON_TIME: f"on time, {slack} to spare", "late": f"late by {slack}"}.get(day.status, "will not complete")
+
+
 def service_rows(outlook: Outlook) -> list[ServiceRow]:
     rows, dates = list[ServiceRow](), outlook.dates
     for day in _worst_first(outlook)[:_MOST_ROWS]:
-        slack = format_seconds(abs(day.slack or 0))
-        status = {ON_TIME: f"on time, {slack} to spare", "late": f"late by {slack}"}.get(
-            day.status, "will not complete"
-        )
         cause = outlook.causes.root_cause(day.run) if day.status != ON_TIME else ""
         end = "" if day.end is None else dates.brief(day.end)
         repeated = cause in (row.cause for row in rows)
@@ -85,7 +86,7 @@ def service_rows(outlook: Outlook) -> list[ServiceRow]:
                 dates.day(day.order_date),
                 dates.brief(day.deadline),
                 end,
-                status,
+                service_status(day),
                 day.status != ON_TIME,
                 cause * (not repeated),
             )
@@ -116,23 +117,33 @@ def stuck_rows(outlook: Outlook) -> tuple[list[StuckRow], int]:
     return rows, len(firsts) - len(rows)
 
 
+def _capacities(outlook: Outlook, pool: str) -> Ints:
+    """The most that the pool has in each slice."""
+    cuts, declared = outlook.slices.cuts, [(-NEVER, outlook.network.capacity(pool))]
+    at, capacity = ints([step[:2] for step in outlook.plan.timelines.resizings.get(pool, [])] or declared).T
+    found, inside = capacity[np.searchsorted(at, cuts[:-1], "right") - 1], (at > cuts[0]) & (at < cuts[-1])
+    np.maximum.at(found, np.searchsorted(cuts, at[inside], "right") - 1, capacity[inside])
+    return ints(found)
+
+
+def _percent(outlook: Outlook, pool: str) -> Ints:
+    """Runs that outlast a pool's shrinking to nothing count as filling it."""
+    peaks, capacities = outlook.slices.pools[pool], _capacities(outlook, pool)
+    return np.where(capacities > 0, 100 * peaks // np.maximum(capacities, 1), 100 * (peaks > 0))
+
+
 def pool_rows(outlook: Outlook) -> list[PoolRow]:
     """Fullest first."""
     rows = []
     for name, peaks in outlook.slices.pools.items():
         if peak := int(peaks.max()):
-            capacity = outlook.network.capacity(name)
-            limited = capacity < UNLIMITED
+            capacities = _capacities(outlook, name)
+            sizes = [
+                format_quantity(int(n)) if n < UNLIMITED else "no limit" for n in (capacities.min(), capacities.max())
+            ]
+            percent = int(_percent(outlook, name).max()) if capacities.min() < UNLIMITED else None
             when = outlook.slice_phrase(int(peaks.argmax()))
-            rows.append(
-                PoolRow(
-                    name,
-                    format_quantity(peak),
-                    format_quantity(capacity) if limited else "no limit",
-                    when,
-                    100 * peak // capacity if limited else None,
-                )
-            )
+            rows.append(PoolRow(name, format_quantity(peak), " to ".join(dict.fromkeys(sizes)), when, percent))
     return sorted(rows, key=lambda row: (-(row.percent or 0), row.name))[:_MOST_ROWS]
 
 
@@ -140,7 +151,7 @@ def pool_series(outlook: Outlook, rows: list[PoolRow]) -> tuple[list[str], Serie
     """The fullest pools' peak use, in per cent of their capacity."""
     if not (names := [row.name for row in rows if row.percent is not None][:_MOST_POOL_LINES]):
         return None
-    percent = ints([100 * outlook.slices.pools[name] // outlook.network.capacity(name) for name in names])
+    percent = ints([_percent(outlook, name) for name in names])
     bars = fit(percent.max(axis=0), outlook.heading.window, MOST_BARS)
     return names, Series(bars, np.maximum.reduceat(percent, bars.edges[:-1], axis=1), 100)
 

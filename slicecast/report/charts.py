@@ -20,11 +20,12 @@ from slicecast.report.ticks import ticks
 WIDE, NARROW = 680, 330  # points
 _INK, _FAINT, _RULE, _ALARM = "#1c2430", "#5b6675", "#e3e7ec", "#b3261e"
 _FONT = "DejaVu Sans"
+BOTH_COLOURS = ("#c5ccd5", "#0072b2")
 
 
 @dataclass(frozen=True)
 class Chart:
-    """`kind` is bar, horizontal-bar, line, area, or pools: lines that do not add up."""
+    """`kind` is bar, horizontal-bar, line, area, or one whose rows do not add up: pools, or both sides of a change."""
 
     outlook: Outlook
     series: Series
@@ -53,7 +54,9 @@ class Chart:
 
     @property
     def _heights(self) -> Ints:
-        return ints(self.series.values.max(axis=0) if self.kind == "pools" else self.series.values.sum(axis=0))
+        return ints(
+            self.series.values.max(axis=0) if self.kind in ("pools", "both") else self.series.values.sum(axis=0)
+        )
 
     @property
     def _top(self) -> int:
@@ -105,6 +108,8 @@ class Chart:
         self._frame(axes)
         if self.kind == "pools":
             self._steps(axes)
+        elif self.kind == "both":
+            self._both(axes)
         elif self.kind == "line":
             self._lines(axes)
         else:
@@ -151,6 +156,11 @@ class Chart:
                 StepPatch(row, self.series.bars.edges, facecolor=f"{colour}30", edgecolor=colour, linewidth=1.2)
             )
 
+    def _both(self, axes: Axes) -> None:
+        (before, after), edges = self.series.values, self.series.bars.edges
+        axes.add_artist(StepPatch(before, edges, facecolor=self.colours[0], linewidth=0))
+        axes.plot(edges, [*after, after[-1]], drawstyle="steps-post", color=self.colours[1], linewidth=1.5)
+
     def _lines(self, axes: Axes) -> None:
         edges, values = self.series.bars.edges, self.series.values
         middles, marker = (edges[:-1] + edges[1:]) / 2, "o" if len(edges) < 40 else ""
@@ -166,7 +176,8 @@ class Chart:
         line, band = (axes.axhline, axes.axvspan) if self.upright else (axes.axvline, axes.axhspan)
         line(limit, color="white", linewidth=2.2, alpha=0.75)
         line(limit, color=_ALARM, linewidth=1, linestyle=(0, (4, 3)))
-        over = np.flatnonzero(np.diff(self._heights > limit, prepend=False, append=False))
+        heights = self.series.values[-1] if self.kind == "both" else self._heights
+        over = np.flatnonzero(np.diff(heights > limit, prepend=False, append=False))
         for lo, hi in edges[over].reshape(-1, 2).tolist():
             band(lo, hi, color="#fbe3e0", linewidth=0, zorder=0)
         # Above the plot, where no bar can hide it, on the side away from the peak's figure.

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from slicecast.model.errors import SlicecastError
+from slicecast.model.wording import quote
 
 _ABANDONED_AFTER = 3600
 
@@ -21,6 +22,15 @@ def require_ending(path: Path, kind: str) -> None:
     """A slip of the hand must not put a report over the store or a source."""
     if path.suffix.lower() not in ("", f".{kind}", ".htm" * (kind == "html")):
         raise SlicecastError(f"{path} is no name for a file of {kind}. End it in .{kind}.")
+
+
+def report_format(path: Path, named: str | None, allowed: tuple[str, ...]) -> str:
+    """The one that is named, or else the one that the path ends in."""
+    if (kind := (named or path.suffix[1:]).lower()) not in allowed:
+        endings = ", ".join(f".{ending}" for ending in allowed)
+        raise SlicecastError(f"{quote(named or path)} names no report format. End the file's name in one of {endings}.")
+    require_ending(path, kind)
+    return kind
 
 
 def write_whole(path: Path, content: bytes) -> None:

@@ -12,7 +12,7 @@ from slicecast.analysis.services import LATE, WILL_NOT_COMPLETE, ServiceDay, ser
 from slicecast.model.arrays import Ints, totals
 from slicecast.model.durations import DAY
 from slicecast.model.forecast import MATCHES_NOTHING
-from slicecast.model.result import Heading, Plan, Slices
+from slicecast.model.result import Heading, Plan, Slices, command
 from slicecast.model.simulated import Status
 from slicecast.model.wording import count, short
 from slicecast.report.dates import Dates
@@ -40,6 +40,10 @@ class Verdict(NamedTuple):
             "incomplete": "Incomplete",
             "clear": "All clear",
             "failed": "Forecast failed",
+            "worse": "Worse",
+            "better": "Better",
+            "changed": "Changed",
+            "same": "No change",
         }
         return words.get(self.status, "Forecast")
 
@@ -120,7 +124,7 @@ class Outlook:
         if not self.plan.shown.any() and self.heading.forecast.where_fails(self.plan.jobs):
             return Verdict("incomplete", MATCHES_NOTHING)
         limits = self.heading.forecast.limits.given()
-        sentences = [self._breach(breach) for breach in self.breaches]
+        sentences = [self.breach_sentence(breach) for breach in self.breaches]
         if all(breach.figure != "peak_running" for breach in self.breaches):
             sentences.append(self._peak(limits.get("peak_running")))
         troubles = self._service_troubles()
@@ -168,7 +172,7 @@ class Outlook:
             return ""
         local = self.heading.window.clock.local
         start, end = (edge if isinstance(edge, str) else local(edge).isoformat() for edge in (start, end))
-        return f"{self.heading.command('runs')} --build {self.heading.id} --from {start} --to {end}"
+        return f"{command('runs', self.heading.name)} --build {self.heading.id} --from {start} --to {end}"
 
     def slice_phrase(self, index: int) -> str:
         """'in the hour from Tue 02:00', 'on Tue 5 Jan'."""
@@ -190,7 +194,7 @@ class Outlook:
         judged = "" if limit is None else f", {'over' if self.peak > limit else 'within'} the limit of {limit:,}"
         return f"Peak of {self.peak:,} running at {self.dates.brief(self.peak_at)}{judged}{self._cause(self.at_peak)}."
 
-    def _breach(self, breach: Breach) -> str:
+    def breach_sentence(self, breach: Breach) -> str:
         if breach.figure == "peak_running":
             return self._peak(breach.limit)
         value = int(self.slices.load.figure(breach.figure)[breach.worst])

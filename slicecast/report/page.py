@@ -8,7 +8,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from slicecast.model.forecast import CHARTS
-from slicecast.report import batch
+from slicecast.report import batch, impact
 from slicecast.report.assumptions import assumptions, clock_changes
 from slicecast.report.charts import NARROW, WIDE, Chart
 from slicecast.report.figures import key_figures
@@ -27,10 +27,11 @@ class Drawing(NamedTuple):
 class Page:
     """Everything that a report says, worked out once for all its formats."""
 
-    def __init__(self, outlook: Outlook, chart: str) -> None:
+    def __init__(self, outlook: Outlook, chart: str, news: impact.News | None) -> None:
         self.outlook, self.chart = outlook, chart
         self.data = chart_data(outlook)
-        self.figures = key_figures(outlook)
+        self.news, self.rules = news, impact.rule_listing(outlook.plan.site.rules, 10)
+        self.figures = key_figures(outlook) + ([news.figure] if news else [])
         self.heat = heat_map(outlook)
         self.shares = peak_shares(outlook, 6)
         self.busiest = busiest_slices(outlook)
@@ -79,7 +80,11 @@ class Page:
         return self._rendered(medium="print", widths=(WIDE,), live=None)
 
     def _rendered(self, **options: object) -> str:
-        outlook = self.outlook
-        return render(
-            "report.html.j2", page=self, outlook=outlook, heading=outlook.heading, dates=outlook.dates, **options
-        )
+        outlook, heading = self.outlook, self.outlook.heading
+        frame: dict[str, object] = {
+            "kind": "Load forecast",
+            "subject": heading.title,
+            "title": heading.forecast.description or heading.name,
+        }
+        frame |= {"heading": heading, "dates": outlook.dates, "verdict": outlook.verdict, "figures": self.figures}
+        return render("report.html.j2", page=self, outlook=outlook, **frame, **options)

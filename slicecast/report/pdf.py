@@ -2,12 +2,9 @@
 
 import io
 from contextlib import redirect_stdout
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from slicecast.model.errors import SlicecastError
-
-if TYPE_CHECKING:
-    from slicecast.report.page import Page
 
 _INSTALL_PANGO = """PDF needs the Pango library, which is not installed. HTML reports work without it. To install it:
   Debian, Ubuntu: sudo apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0
@@ -20,7 +17,11 @@ class NoPangoError(SlicecastError):
     pass
 
 
-def pdf(page: Page) -> bytes:
+class Printable(Protocol):
+    def for_print(self) -> str: ...
+
+
+def pdf(page: Printable) -> bytes:
     try:
         # Without Pango, WeasyPrint prints a banner on standard output before it raises.
         with redirect_stdout(io.StringIO()):

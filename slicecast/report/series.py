@@ -13,6 +13,7 @@ from slicecast.model.durations import DAY, HOUR
 from slicecast.model.window import Window
 from slicecast.model.zones import EPOCH, offsets_at
 from slicecast.report.bars import MOST_BARS, Bars, fit
+from slicecast.report.difference import Shared
 from slicecast.report.outlook import Outlook
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, with Tol's indigo for their red: that is
@@ -64,6 +65,19 @@ def chart_data(outlook: Outlook) -> ChartData:
     limits = outlook.heading.forecast.limits
     at_peaks = parts.peak_running[:, np.searchsorted(marks, peaks)]
     return ChartData(groups, starts(columns), starts(rows), Series(running, at_peaks, limits.peak_running))
+
+
+def both_curves(shared: Shared, figure: str, most_bars: int) -> Series:
+    """A figure before and after, on the later build's slices. Where the earlier has none, it is zero."""
+    after = shared.after
+    values = np.stack((0 * after.slices.load.starts, after.slices.load.figure(figure)))
+    values[:, shared.first_slice : shared.first_slice + len(shared.cuts) - 1] = [
+        load.figure(figure) for load in shared.loads
+    ]
+    bars = fit(values.max(axis=0), after.heading.window, most_bars)
+    return Series(
+        bars, np.maximum.reduceat(values, bars.edges[:-1], axis=1), getattr(after.heading.forecast.limits, figure)
+    )
 
 
 class HeatMap(NamedTuple):

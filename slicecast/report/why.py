@@ -8,10 +8,12 @@ import numpy as np
 
 from slicecast.analysis.absence import next_due, why_no_run
 from slicecast.analysis.causes import Wait
+from slicecast.analysis.holds import citing
 from slicecast.model.arrays import Ints, ints
 from slicecast.model.clock import Clock
 from slicecast.model.durations import format_seconds
 from slicecast.model.errors import SlicecastError
+from slicecast.model.rules import ForceOkRule, JobRule, RuntimeRule, SkipRule
 from slicecast.model.simulated import NEVER, Simulated, Status
 from slicecast.model.wording import quote, suggest
 from slicecast.model.zones import date_of, day_number
@@ -118,6 +120,7 @@ def _log(outlook: Outlook, runs: Simulated, run: int) -> Iterator[LogLine]:
     due, ready, start, end = (int(column[run]) for column in (runs.due, runs.ready, runs.start, runs.end))
     entries = [(due, f"ordered for {date_of(runs.day[run])}, and due")]
     if runs is outlook.plan.simulated:
+        entries += [(due, moved)] if (moved := outlook.causes.moved(run)) else []
         entries += [(due, _until(outlook, wait)) for wait in outlook.causes.prerequisites(run) if wait.until > due]
         if holds := outlook.causes.holds(run):
             entries.append(
@@ -125,11 +128,20 @@ def _log(outlook: Outlook, runs: Simulated, run: int) -> Iterator[LogLine]:
             )
     status = Status(runs.status[run]).name.lower()
     entries += [(ready, "ready")] * (due < ready < NEVER)
-    entries += (
-        [(start, "started"), (end, {"ok": "ended OK", "failed": "ended Not OK"}.get(status, status))]
-        if start < NEVER
-        else [(end, status)]
-    )
+    one = runs.take(ints([run]))
+
+    def rules(kind: type[JobRule]) -> list[str]:
+        return [stated.label for stated, _ in outlook.network.rulebook.applying(kind, one.job, one.day)]
+
+    if start < NEVER:
+        ending = {"ok": "ended OK", "failed": "ended Not OK"}.get(status, status)
+        entries += [(start, "started"), (end, ending + citing(*rules(RuntimeRule)))]
+    else:
+        entries.append((end, status + citing(*rules(SkipRule)[-1:])))
+    if (forgiven := int(runs.forgiven[run])) < NEVER:
+        entries.append(
+            (forgiven, f"forced OK{citing(*rules(ForceOkRule)[-1:])}" if start < NEVER else "counts as ended OK")
+        )
     for time, text in sorted(
         entries, key=lambda entry: (entry[0], entry[1] != "ready" and not entry[1].startswith("ordered"))
     ):

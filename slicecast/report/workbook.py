@@ -38,7 +38,7 @@ def workbook(outlook: Outlook, slices: pd.DataFrame, services: pd.DataFrame, run
 
 def _summary(outlook: Outlook, runs_listed: int) -> Iterable[tuple[str, object]]:
     heading, window = outlook.heading, outlook.heading.window
-    yield "Forecast", ": ".join(filter(None, (heading.name, heading.forecast.description)))
+    yield "Forecast", ": ".join(filter(None, (heading.title, heading.forecast.description)))
     yield "Verdict", outlook.verdict.in_full
     for title, instant in (("From", window.start), ("To", window.end), ("Built", heading.built_at)):
         yield title, window.clock.local(instant).replace(tzinfo=None)

@@ -10,6 +10,7 @@ import numpy as np
 from slicecast.model.arrays import Ints, edges
 from slicecast.model.durations import DAY, parse_seconds
 from slicecast.model.simulated import NEVER, Simulated, Status
+from slicecast.model.site import Posting
 from slicecast.simulation.network import AFTER_KEYS, Event, Network
 
 ANY_DAY = -1
@@ -75,8 +76,23 @@ def left_from_before(network: Network, index: RunIndex, event: Event, begin: int
 class Conditions:
     """Reads the runs' table as the loop fills it."""
 
-    def __init__(self, network: Network, runs: Simulated, bound_late: set[int], begin: int, first_day: int) -> None:
-        """The jobs in `bound_late` have their predecessors found here. The simulation begins on `first_day`."""
+    def __init__(
+        self,
+        network: Network,
+        runs: Simulated,
+        bound_late: set[int],
+        not_before: Ints,
+        postings: Sequence[Posting],
+        begin: int,
+        first_day: int,
+    ) -> None:
+        """The jobs in `bound_late` have their predecessors found here. The simulation begins on `first_day`.
+
+        A run is not ready before it is confirmed and its time frame is open: `not_before`.
+        """
+        self._not_before, self._forgiven = not_before, set[int]()
+        # Where a rule says when an event comes, or has deleted it, it is not assumed to come from outside.
+        self._ruled = {((p.server, p.event), day) for p in postings if p.adds for day in (p.day, ANY_DAY)}
         self._network, self._runs, self._bound_late = network, runs, bound_late
         self._begin, self._first_day = begin, first_day
         self._posted = defaultdict[Event, set[int]](set)
@@ -102,28 +118,47 @@ class Conditions:
             return False
         return True
 
+    def next_chance(self, run: int, now: int) -> int:
+        """When a run that lacks something may be ready just because time has passed."""
+        return min((int(at) for at in (self._runs.arrival[run], self._not_before[run]) if at > now), default=NEVER)
+
+    def post(self, posting: Posting) -> list[int]:
+        event = posting.server, posting.event
+        if posting.adds:
+            return self._add(event, posting.day)
+        self._posted[event].discard(posting.day)
+        self._ruled |= {(event, posting.day), (event, ANY_DAY)}
+        return []
+
+    def _add(self, event: Event, day: int) -> list[int]:
+        self._posted[event].add(day)
+        return self._watchers.pop((event, day), []) + self._watchers.pop((event, ANY_DAY), [])
+
     def ended(self, run: int, job: int, now: int) -> list[int]:
-        """A run has ended OK: posts its events, and gives the runs that may now be ready."""
+        """A run has ended OK, or counts as if it had: posts its events, and gives the runs that may now be ready."""
         self._last_ok[job] = now
+        if self._runs.status[run] != Status.OK:
+            self._forgiven.add(run)
         woken = self._watchers.pop(job, [])
         for event, suffix in self._network.posted("adds", job):
-            day = self._index.event_day(run, suffix.replace("any", ""))
-            self._posted[event].add(day)
-            woken += self._watchers.pop((event, day), []) + self._watchers.pop((event, ANY_DAY), [])
+            woken += self._add(event, self._index.event_day(run, suffix.replace("any", "")))
         for event, suffix in self._network.posted("deletes", job):
             self._posted[event] -= set(self._posted[event]) if suffix == "any" else {self._index.event_day(run, suffix)}
         return woken
 
     def _lacking(self, run: int, job: int, now: int) -> Iterator[Sequence[Hashable]]:
         arrived = now >= self._runs.arrival[run]
-        if not arrived and self._network.jobs.keys["confirm"][job] == "true":
+        if now < self._not_before[run]:
             yield []
         for key in AFTER_KEYS if job in self._bound_late else ():
             yield from ([other] for other in self._network.named(key, job) if not self._has_run(key, other, run, job))
         for entry in self._network.awaited(job):
             wanted = [(event, self._index.event_day(run, suffix)) for event, suffix in entry]
-            if not any(arrived if event in self._assumed else self._is_posted(event, day) for event, day in wanted):
+            if not any(arrived if self._is_assumed(*each) else self._is_posted(*each) for each in wanted):
                 yield wanted
+
+    def _is_assumed(self, event: Event, day: int) -> bool:
+        return event in self._assumed and (event, day) not in self._ruled
 
     def _is_posted(self, event: Event, day: int) -> bool:
         if day == ANY_DAY:
@@ -137,4 +172,4 @@ class Conditions:
             since = self._runs.due[run] - parse_seconds(look_back)
             return bool(since < self._begin or self._last_ok.get(other, -NEVER) >= since)
         chosen = self._index.predecessor(other, run)
-        return chosen is not None and bool(self._runs.status[chosen] == Status.OK)
+        return chosen is not None and (self._runs.status[chosen] == Status.OK or chosen in self._forgiven)

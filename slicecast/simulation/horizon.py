@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slicecast.model.arrays import Flags
+from slicecast.model.arrays import Flags, Ints
 from slicecast.model.durations import DAY, parse_seconds
+from slicecast.model.rules import ForceOkRule, RuntimeRule, SkipRule, TimeFrameRule
 from slicecast.model.timetable import Timetable
 from slicecast.model.waits import parse_time_limit
 from slicecast.model.window import Window
@@ -14,6 +15,7 @@ from slicecast.simulation.gaps import shortest_gaps
 from slicecast.simulation.network import Network
 from slicecast.simulation.outages import outages
 from slicecast.simulation.statistics import RunTimes
+from slicecast.simulation.timelines import downtimes
 
 _WARM_UP_DAYS = 2
 _FURTHEST_CLOCKS = 2 * DAY  # how far apart two clocks' working days of one date can lie
@@ -21,39 +23,56 @@ _FURTHEST_CLOCKS = 2 * DAY  # how far apart two clocks' working days of one date
 
 def looped_jobs(network: Network, times: RunTimes, timetable: Timetable, window: Window) -> Flags:
     """The others start when they are due, and stay on the array path."""
-    jobs, looped = network.jobs, network.entangled()
-    earliest = window.start - int(times.duration.max(initial=0)) - _FURTHEST_CLOCKS
+    jobs, rules, looped = network.jobs, network.rulebook, network.entangled()
+    longest = int(_longest(network, times).max(initial=0))
+    earliest = window.start - longest - _FURTHEST_CLOCKS
     looped |= times.varying(np.arange(earliest // DAY, (window.end + _FURTHEST_CLOCKS) // DAY))
-    looped[list(outages(jobs, network.site))] = True
+    near = downtimes(network, earliest - max(network.site.warm_up, DAY), window.end + longest)
+    looped[list(outages(jobs, network.site, near))] = True
+    looped |= rules.matched(TimeFrameRule) | rules.matched(SkipRule) | rules.matched(RuntimeRule, lambda r: r.calendar)
+    looped |= rules.matched(ForceOkRule) & jobs.flag("fails")
     guarded = np.flatnonzero(~looped & network.guards_overlap)
     looped[guarded] = np.maximum(jobs.duration[guarded], 1) > shortest_gaps(timetable, guarded)
     return looped & jobs.forecastable
 
 
-class Horizon(NamedTuple):
-    """The simulation starts empty at `begin`. The runs due in [start, end) are listed, to have whole order dates."""
+def _longest(network: Network, times: RunTimes) -> Ints:
+    return network.rulebook.duration_bounds(times.longest, np.maximum)
 
-    begin: int
+
+def _given(network: Network, key: str, looped: Flags) -> list[str]:
+    return [text for text in network.jobs.keys[key].take(looped).values if text]
+
+
+def beginning(network: Network, times: RunTimes, looped: Flags, window: Window) -> int:
+    """When the simulation starts, empty."""
+    if not looped.any():
+        return window.start
+    clock, look_backs = window.clock, map(parse_seconds, _given(network, "look_back", looped))
+    longest = int(_longest(network, times)[looped].max()) + network.rulebook.furthest_move
+    reach = max(longest, network.site.warm_up, *look_backs)
+    warm_up = timedelta(days=max(_WARM_UP_DAYS, -(-reach // DAY)))
+    return clock.start_of(min(clock.order_date(window.start) - warm_up, clock.order_date(window.start - reach)))
+
+
+class Horizon(NamedTuple):
+    """The runs scheduled in [start, end) are listed, to have whole order dates. All have ended by `last`."""
+
     start: int
     end: int
+    last: int
 
 
-def horizon(network: Network, times: RunTimes, looped: Flags, window: Window) -> Horizon:
-    keys, clock = network.jobs.keys, window.clock
-
-    def given(key: str) -> list[str]:
-        return [text for text in keys[key].take(looped).values if text]
-
-    reach = max(int(times.duration[:, looped].max()), network.site.warm_up, *map(parse_seconds, given("look_back")))
-    warm_up = timedelta(days=max(_WARM_UP_DAYS, -(-reach // DAY)))
-    begin = clock.start_of(min(clock.order_date(window.start) - warm_up, clock.order_date(window.start - reach)))
-
+def horizon(network: Network, times: RunTimes, looped: Flags, window: Window, begin: int) -> Horizon:
+    keys, clock, longest = network.jobs.keys, window.clock, _longest(network, times)
     # Later runs compete with those of the window until the last of those has started, and may then replace it.
-    usual_last_start = clock.start_of(clock.order_date(window.end - 1) + timedelta(days=2))
-    last_start = max([usual_last_start, *(window.end + parse_time_limit(text).seconds for text in given("start_by"))])
-    last = last_start + int(times.duration[:, looped & keys["overlap"].test("replace".__eq__)].max(initial=0))
+    until = window.end + 2 * network.rulebook.furthest_move
+    usual_last_start = clock.start_of(clock.order_date(until - 1) + timedelta(days=2))
+    limits = map(parse_time_limit, _given(network, "start_by", looped))
+    last_start = max([usual_last_start, *(until + limit.seconds for limit in limits)])
+    last = last_start + int(longest[looped & keys["overlap"].test("replace".__eq__)].max(initial=0))
     end = last + 1 if last == usual_last_start else clock.start_of(clock.order_date(last) + timedelta(days=1))
 
     codes, clocks = keys.clocks()
     margin = 0 if {clocks[code] for code in np.unique(codes[looped])} == {clock} else _FURTHEST_CLOCKS
-    return Horizon(begin, begin - margin, end + margin)
+    return Horizon(begin - margin, end + margin, end + margin + int(longest[looped].max()))

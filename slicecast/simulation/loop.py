@@ -1,8 +1,8 @@
 """The event loop. At each instant, in this order:
 
 1. Runs end, in order of job name and due time.
-2. Hosts go down or come up.
-3. Runs become ready, in order of due time; `missed` and `overlap` act on them.
+2. Rules take effect: pools are resized, hosts go down or come up, events are posted, and runs are forced OK.
+3. Runs become ready, in order of due time; skip rules, `missed` and `overlap` act on them.
 4. Held runs are tried: critical first, then by priority, due time and job name.
 5. Runs that have reached their latest start are blocked.
 
@@ -22,9 +22,11 @@ import numpy as np
 from slicecast.model.arrays import Flags, Ints
 from slicecast.model.progress import Progress
 from slicecast.model.simulated import NEVER, Simulated, Status
+from slicecast.model.site import Posting
 from slicecast.model.waits import Repeat
 from slicecast.simulation.conditions import Conditions
 from slicecast.simulation.outages import Turn
+from slicecast.simulation.rulebook import SKIPPED_AS_OK
 
 # A heap's entry is a sort key with the run's number in its low bits.
 _BITS = 25
@@ -73,8 +75,12 @@ class Batch:
     capacities: list[int]  # by pool
     habits: dict[int, Habits]  # by job
     outages: dict[int, list[Turn]]  # by job
+    resizings: list[tuple[int, int, int]]  # when, the pool, and its new capacity
+    postings: list[Posting]
+    forcings: Ints  # from when it counts as OK, should it end Not OK
+    skips: Ints
     conditions: Conditions
-    latest_start: Callable[[int], int]
+    settle: Callable[[int], None]  # works out the time limits of a run that a repeat triggers
     wanted: Ints  # the runs that must get a status
 
 
@@ -99,7 +105,7 @@ class Loop:
         self._batch, runs = batch, batch.runs
         self._job, self._due, self._status = runs.job.data, runs.due.data, runs.status.data
         self._order, self._queue = batch.order.data, batch.queue.data
-        self._free = list(batch.capacities)
+        self._capacities, self._free = list(batch.capacities), list(batch.capacities)
         self._queues: list[list[int]] = [[] for _ in batch.needs]
         self._users: list[list[list[int]]] = [[] for _ in batch.capacities]
         for queue, needs in zip(self._queues, batch.needs, strict=True):
@@ -115,6 +121,10 @@ class Loop:
         for job, turns in batch.outages.items():
             for turn in turns:
                 self._alarm(turn.at, "turn", job)
+        for place, (at, _, _) in enumerate(batch.resizings):
+            self._alarm(at, "resize", place)
+        for place, posting in enumerate(batch.postings):
+            self._alarm(posting.at, "post", place)
 
     def run(self, begin: int, end: int, progress: Progress) -> None:  # noqa: C901
         batch, runs = self._batch, self._batch.runs
@@ -165,7 +175,7 @@ class Loop:
                 if expiring.next == now:
                     overdue += [run for run in expiring.take() if status[run] < RUNNING]
                 appointment = min(coming.next, expiring.next)
-            while alarm_times[0] == now:
+            if alarm_times[0] == now:
                 overdue += self._ring(now)
 
             if unblocked:
@@ -210,7 +220,7 @@ class Loop:
             if overdue and ends[0] >= later and alarm_times[0] != now:
                 for run in overdue:
                     if status[run] < RUNNING:
-                        self._drop(run, BLOCKED, now)
+                        self._drop(run, SKIPPED if batch.skips[run] else BLOCKED, now)
                 overdue.clear()
 
     def _alarm(self, at: int, kind: str, subject: int) -> None:
@@ -220,15 +230,33 @@ class Loop:
 
     def _ring(self, now: int) -> list[int]:
         """Gives the runs that have reached their latest start."""
-        alarms = self._alarms.pop(heappop(self._alarm_times))
-        for kind, subject in alarms:
-            if kind == "turn":
-                self._turn(subject, next(self._turns[subject]), now)
-            elif kind == "due":
-                self._met(subject)
-            elif kind == "arrival":
-                self._unblocked.append(subject)
-        return [run for kind, run in alarms if kind == "start_by"]
+        subjects = defaultdict[str, list[int]](list)
+        while self._alarm_times[0] == now:
+            for kind, subject in self._alarms.pop(heappop(self._alarm_times)):
+                if kind == "turn":
+                    self._turn(subject, next(self._turns[subject]), now)
+                elif kind == "resize":
+                    self._resize(*self._batch.resizings[subject][1:])
+                elif kind == "post":
+                    self._unblocked += self._batch.conditions.post(self._batch.postings[subject])
+                elif kind == "due":
+                    self._met(subject)
+                else:
+                    subjects[kind].append(subject)
+        self._unblocked += subjects["chance"]
+        for run in self._in_order_of_ending(subjects["forgiven"]):
+            self._count_as_ok(run, now)
+        return subjects["start_by"]
+
+    def _resize(self, pool: int, capacity: int) -> None:
+        self._free[pool] += capacity - self._capacities[pool]
+        self._capacities[pool] = capacity
+        # A critical run reserves its pools only while it fits them all, so other pools may be freed or taken.
+        for critical in self._reserving:
+            critical.clear()
+        for run in sorted({key & _RUN for queue in self._queues for key in queue if self._batch.critical[key & _RUN]}):
+            self._reserve(run)
+        self._to_try += self._queues
 
     def _met(self, run: int) -> None:
         self._batch.unmet[run] -= 1
@@ -239,24 +267,35 @@ class Loop:
         lo, hi = self._batch.follower_starts.data[run : run + 2]
         return self._batch.followers.data[lo:hi].tolist()
 
+    def _in_order_of_ending(self, runs: list[int]) -> list[int]:
+        return sorted(runs, key=lambda run: (self._batch.name_rank[self._job[run]], self._due[run], run))
+
+    def _count_as_ok(self, run: int, now: int) -> None:
+        for follower in self._followers(run):
+            self._met(follower)
+        self._unblocked += self._batch.conditions.ended(run, self._job[run], now)
+
+    def _forgive(self, run: int, at: int) -> None:
+        self._batch.runs.forgiven[run] = at
+        self._alarm(at, "forgiven", run)
+
     def _finish(self, runs: list[int], now: int) -> None:
-        for run in sorted(runs, key=lambda run: (self._batch.name_rank[self._job[run]], self._due[run], run)):
+        for run in self._in_order_of_ending(runs):
             if self._status[run] == RUNNING:
                 self._end(run, FAILED if self._batch.habits[self._job[run]].fails else OK, now)
         runs.clear()
 
     def _end(self, run: int, status: int, now: int) -> None:
-        job = self._job[run]
-        habits = self._batch.habits[job]
+        habits = self._batch.habits[self._job[run]]
         self._status[run], self._batch.runs.end[run] = status, now
         habits.running.remove(run)
         for pool, amount in self._batch.needs[self._queue[run]]:
             self._free[pool] += amount
             self._to_try += self._users[pool]
         if status == OK:
-            for follower in self._followers(run):
-                self._met(follower)
-            self._unblocked += self._batch.conditions.ended(run, job, now)
+            self._count_as_ok(run, now)
+        elif (forced := int(self._batch.forcings[run])) < NEVER:
+            self._forgive(run, max(forced, now))
         if habits.repeat and habits.repeat.from_end:
             self._repeat(run, now + habits.repeat.every)
         self._offer_next(habits)
@@ -276,11 +315,13 @@ class Loop:
             if self._status[run] != WAITING:
                 continue
             if habits.checked and not self._batch.conditions.hold(run, job, now):
-                if (arrival := int(self._batch.runs.arrival[run])) > now:
-                    self._alarm(arrival, "arrival", run)
+                if (chance := self._batch.conditions.next_chance(run, now)) < NEVER:
+                    self._alarm(chance, "chance", run)
                 continue
             self._batch.runs.ready[run] = now
-            if self._is_skipped(habits, now):
+            if (skip := self._batch.skips[run]) == SKIPPED_AS_OK:
+                self._forgive(run, now)
+            if skip or self._is_skipped(habits, now):
                 self._drop(run, SKIPPED, now)
             else:
                 self._status[run] = HELD
@@ -310,12 +351,16 @@ class Loop:
 
     def _offer(self, run: int) -> None:
         """Puts a held run in its queue. If its job is stopped when its turn comes, it falls out until offered again."""
-        key, needs = self._order[run] << _BITS | run, self._batch.needs[self._queue[run]]
-        heappush(queue := self._queues[self._queue[run]], key)
+        heappush(queue := self._queues[self._queue[run]], self._order[run] << _BITS | run)
         self._to_try.append(queue)
-        if self._batch.critical[run] and all(amount <= self._batch.capacities[pool] for pool, amount in needs):
+        if self._batch.critical[run]:
+            self._reserve(run)
+
+    def _reserve(self, run: int) -> None:
+        needs = self._batch.needs[self._queue[run]]
+        if all(amount <= self._capacities[pool] for pool, amount in needs):
             for pool, _ in needs:
-                heappush(self._reserving[pool], key)
+                heappush(self._reserving[pool], self._order[run] << _BITS | run)
 
     def _offer_next(self, habits: Habits) -> None:
         while habits.held and self._status[habits.held[0] & _RUN] != HELD:
@@ -365,7 +410,7 @@ class Loop:
             self._order[each] += (due - int(self._batch.runs.arrival[each])) * self._batch.order_per_second
             self._status[each], self._due[each], self._batch.runs.arrival[each] = WAITING, due, due
             if each != repeat:
-                self._batch.runs.start_by[each] = self._batch.latest_start(each)
+                self._batch.settle(each)
             self._alarm(due, "due", each)
             self._alarm(int(self._batch.runs.start_by[each]), "start_by", each)
             woken += [follower for follower in self._followers(each) if self._status[follower] == DORMANT]

@@ -1,5 +1,6 @@
 """How the jobs bear on each other: who waits for whom, and who shares what."""
 
+import json
 from collections.abc import Iterator
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
@@ -9,8 +10,10 @@ import numpy as np
 
 from slicecast.model.arrays import Flags, Ints, distinct, edges, ints, spread
 from slicecast.model.errors import Problem
-from slicecast.model.jobs import JobTable
-from slicecast.model.site import UNLIMITED, Site
+from slicecast.model.jobs import FORMER_ADDS, JobTable
+from slicecast.model.pools import UNLIMITED
+from slicecast.model.rules import EventRule, PoolRule
+from slicecast.model.site import Site
 from slicecast.model.texts import matcher
 from slicecast.model.waits import (
     EventName,
@@ -22,12 +25,13 @@ from slicecast.model.waits import (
     parse_waits,
 )
 from slicecast.model.wording import quote, suggest
+from slicecast.simulation.rulebook import Rulebook
 
 AFTER_KEYS = ("after", "after_if_scheduled", "ordered_by")
 LINK_KEYS = ("triggered_by", *AFTER_KEYS)
 LOCK = "lock "
 _LOCK_CAPACITY = 1 << 40
-_MEASURED = {"cpu": UNLIMITED, "memory": UNLIMITED}
+MEASURED = {"cpu": UNLIMITED, "memory": UNLIMITED}
 _MOST_SUGGESTIONS = 20
 
 type Event = tuple[str, str]  # its server, or nothing if it is global, and its name
@@ -44,6 +48,8 @@ class Network:
     def __init__(self, jobs: JobTable, site: Site) -> None:
         self.jobs, self.site = jobs, site
         self._is_global = matcher(site.global_events)
+        self.rulebook = Rulebook(jobs, site)
+        self.resized = {stated.rule.name for stated in self.rulebook.of(PoolRule)}
         self.links = {key: self._links(key) for key in LINK_KEYS}
 
     @cached_property
@@ -92,11 +98,15 @@ class Network:
         return codes, found
 
     def capacity(self, pool: str) -> int:
+        """As declared: a rule may change it."""
         return self.site.pools.get(pool, _LOCK_CAPACITY if pool.startswith(LOCK) else UNLIMITED)
+
+    def is_limited(self, pool: str) -> bool:
+        return self.capacity(pool) < UNLIMITED or pool in self.resized
 
     def limited_demand(self, job: int) -> dict[str, int]:
         codes, found = self.demands
-        return {pool: amount for pool, amount in found[codes[job]].items() if self.capacity(pool) < UNLIMITED}
+        return {pool: amount for pool, amount in found[codes[job]].items() if self.is_limited(pool)}
 
     def event(self, job: int, named: EventName) -> Event:
         return "" if self._is_global(named.name) else self.jobs.keys["server"][job], named.name
@@ -120,13 +130,41 @@ class Network:
         return found
 
     @cached_property
-    def outside_events(self) -> dict[Event, list[int]]:
-        """The events that no job adds, each with the jobs that wait for it."""
+    def awaiting(self) -> dict[Event, list[int]]:
+        """The jobs that wait for each event."""
         found: dict[Event, list[int]] = {}
         for job in np.flatnonzero(self.has("waits_for")).tolist():
-            for event in {event for entry in self.awaited(job) for event, _ in entry} - self.posters["adds"].keys():
+            for event in dict.fromkeys(event for entry in self.awaited(job) for event, _ in entry):
                 found.setdefault(event, []).append(job)
         return found
+
+    def events_of(self, rule: EventRule) -> list[Event]:
+        """With no server, a rule is for each server on which a job waits for the event."""
+        anywhere = not rule.server or self._is_global(rule.event)
+        return [
+            (server, name)
+            for server, name in self.awaiting
+            if name == rule.event and (anywhere or server == rule.server)
+        ]
+
+    @cached_property
+    def outside_events(self) -> dict[Event, list[int]]:
+        """The events that no job adds, nor a rule on every date, each with the jobs that wait for it.
+
+        One that a job added until a scenario changed it is not from outside: it is missing.
+        """
+        if not self.awaiting:
+            return {}
+        inside = set(self.posters["adds"])
+        inside.update(
+            e
+            for job in np.flatnonzero(self.jobs.keys[FORMER_ADDS].given()).tolist()
+            for e, _ in self.posted(FORMER_ADDS, job)
+        )
+        inside.update(
+            e for each in self.rulebook.of(EventRule) if each.rule.adds_daily for e in self.events_of(each.rule)
+        )
+        return {event: jobs for event, jobs in self.awaiting.items() if event not in inside}
 
     def service_jobs(self, name: str) -> Ints:
         globs = self.site.services[name].jobs
@@ -144,7 +182,7 @@ class Network:
         for name in self.site.services:
             found[self.service_jobs(name)] = True
         codes, demands = self.demands
-        found |= np.array([any(self.capacity(pool) < UNLIMITED for pool in each) for each in demands], np.bool_)[codes]
+        found |= np.array([any(map(self.is_limited, each)) for each in demands], np.bool_)[codes]
         return found & self.jobs.forecastable
 
     def levels(self, keys: tuple[str, ...]) -> Iterator[Ints]:
@@ -193,8 +231,9 @@ class Network:
         codes, demands = self.demands
         for code, demand in enumerate(demands):
             for pool in demand:
-                if pool not in self.site.pools and pool not in _MEASURED and not pool.startswith(LOCK):
-                    advice = f"{suggest(pool, self.site.pools)} Or declare it under [pools].".strip()
+                if pool not in self.site.pools and pool not in MEASURED and not pool.startswith(LOCK):
+                    lines = f"[pools] {json.dumps(pool, ensure_ascii=False)} = N"
+                    advice = f"{suggest(pool, self.site.pools)} To declare it, add its size: {lines}".strip()
                     for job in np.flatnonzero((codes == code) & self.jobs.forecastable):
                         yield self.jobs.keys.problem(job, f"needs: there is no pool {quote(pool)}. {advice}")
 

@@ -7,12 +7,11 @@ import numpy as np
 
 from slicecast.model.arrays import Flags, Ints, ints, ranges, spread
 from slicecast.model.calendars import Calendar
-from slicecast.model.durations import DAY
 from slicecast.model.errors import SlicecastError
 from slicecast.model.lattice import Lattice
 from slicecast.model.limits import MAX_SIMULATED_RUNS
 from slicecast.model.waits import TimeLimit, parse_repeat, parse_time_limit
-from slicecast.model.zones import date_of, instants_at, offsets_at
+from slicecast.model.zones import date_of
 from slicecast.simulation.network import Network
 from slicecast.simulation.statistics import order_days
 
@@ -22,6 +21,7 @@ class Orders(NamedTuple):
 
     job: Ints
     day: Ints
+    scheduled: Ints
     due: Ints
     start_by: Ints
     dormant: Ints
@@ -37,6 +37,7 @@ class Deadlines:
         limits = [parse_time_limit(text) if text else TimeLimit(-1, on_clock=False) for text in texts.values]
         self.seconds, self._on_clock = ints(limits)[texts.codes].T
         self._codes, self._clocks = network.jobs.keys.clocks()
+        self._rules = network.rulebook
 
     def of(self, job: Ints, day: Ints, due: Ints) -> Ints:
         found: Ints = due + self.seconds[job]
@@ -47,15 +48,18 @@ class Deadlines:
                 ends = ints([clock.start_of(date_of(each + 2)) for each in range(first, int(day[rows].max()) + 1)])
                 found[rows] = np.maximum(ends[day[rows] - first], due[rows])
             if len(rows := np.flatnonzero(own & (self._on_clock[job] > 0))):
-                wall = (due[rows] + offsets_at(clock.zone, due[rows])) // DAY * DAY + self.seconds[job[rows]]
-                same_day = instants_at(clock.zone, wall)
-                found[rows] = np.where(same_day >= due[rows], same_day, instants_at(clock.zone, wall + DAY))
+                found[rows] = clock.next_at(due[rows], self.seconds[job[rows]])
+        for rows, _, closes in self._rules.frames(job, day, due):
+            found[rows] = closes
         return found
 
 
 class Ordering:
-    def __init__(self, network: Network, calendars: Mapping[str, Calendar], shortest: Ints) -> None:
-        """`shortest` is the least time that a run of each job can take."""
+    def __init__(
+        self, network: Network, calendars: Mapping[str, Calendar], shortest: Ints, interruptions: Ints | int = 0
+    ) -> None:
+        """A run of each job takes at least `shortest`, but for so many that are interrupted."""
+        self._interruptions = np.broadcast_to(interruptions, len(shortest))
         self._network, self._jobs, self._calendars, self._shortest = network, network.jobs, calendars, shortest
         self.deadlines = Deadlines(network)
         self._table, self._size = np.empty((len(Orders._fields), 0), np.int64), 0
@@ -65,8 +69,11 @@ class Ordering:
         """Given the due times of the jobs that have their own."""
         self._make_room(int(due.count(start, end).sum()))
         job, times = due.expand(start, end)
+        if self._network.rulebook.furthest_move:
+            # Runs that a rule makes due together keep their order.
+            times = times[np.lexsort((times, job))]
         none = np.full_like(job, -1)
-        self._add(job, order_days(self._jobs, job, times), times, none + 1, none)
+        self._add(job, order_days(self._jobs, job, times), times, times, none + 1, none)
         links = self._network.links["triggered_by"]
         for level in self._network.levels(("triggered_by",)) if len(links.job) else ():
             place = ranges(np.searchsorted(links.job, level), np.searchsorted(links.job, level, "right"))
@@ -74,8 +81,9 @@ class Ordering:
             self._make_room(int((hi - lo).sum()))
             link, trigger = spread(lo, hi)
             job, triggers = links.job[place][link], Orders(*self._table[:, trigger])
-            kept = self._allowed(job, triggers.day, triggers.due)
-            self._add(job[kept], triggers.day[kept], triggers.due[kept], triggers.dormant[kept], trigger[kept])
+            kept = self._allowed(job, triggers.day, triggers.scheduled)
+            columns = (job, triggers.day, triggers.scheduled, triggers.due, triggers.dormant, trigger)
+            self._add(*(column[kept] for column in columns))
         return Orders(*self._table[:, : self._size])
 
     def _allowed(self, job: Ints, day: Ints, due: Ints) -> Flags:
@@ -89,15 +97,17 @@ class Ordering:
                     kept[rows] &= included[day[rows] - day.min()] == wanted
         return kept
 
-    def _add(self, job: Ints, day: Ints, due: Ints, dormant: Ints, trigger: Ints) -> None:
+    def _add(self, job: Ints, day: Ints, scheduled: Ints, due: Ints, dormant: Ints, trigger: Ints) -> None:
         """Takes runs in order of job, and puts each job's repeats after its others."""
+        if self._network.rulebook.furthest_move:
+            due = np.where(dormant > 0, due, self._network.rulebook.moved(job, day, scheduled, due))
         start_by = self.deadlines.of(job, day, due)
-        new = np.array(Orders(job, day, due, start_by, dormant, trigger, np.full_like(job, -1)))
+        new = np.array(Orders(job, day, scheduled, due, start_by, dormant, trigger, np.full_like(job, -1)))
         if (repeats := self._repeats(job, start_by - due)).any():
             self._make_room(len(job) + int(repeats.sum()))
             origin, turn = spread(np.zeros_like(repeats), repeats)
             previous = np.where(turn == 0, origin, len(job) + np.arange(len(origin)) - 1)
-            more = Orders(job[origin], day[origin], due[origin], start_by[origin], turn * 0 + 1, turn * 0 - 1, previous)
+            more = Orders(*new[:, origin])._replace(dormant=turn * 0 + 1, trigger=turn * 0 - 1, previous=previous)
             new = np.concatenate((new, more), axis=1)
             order = np.argsort(new[0], kind="stable")
             new[-1] = np.where(new[-1] < 0, -1, np.argsort(order)[new[-1]] + self._size)
@@ -117,7 +127,7 @@ class Ordering:
         every, from_end, times = ints(limits)[texts.codes[job]].T
         pace = every + from_end * self._shortest[job]
         most = np.where((pace == 0) & (times < 1 << 40), times, time_allowed // np.maximum(pace, 1))
-        return ints(np.minimum(times, most))
+        return ints(np.minimum(times, most + from_end * self._interruptions[job]))
 
     def _make_room(self, more: int) -> None:
         if (size := self._size + more) > MAX_SIMULATED_RUNS:

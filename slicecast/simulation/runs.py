@@ -68,6 +68,12 @@ class Runs:
         simulated = (self.simulated.start < instant) & (self.simulated.end > instant)
         return self._listed(self._earliest_reaching(instant), instant, simulated)
 
+    def overlapping(self, start: int, end: int) -> Simulated:
+        """The runs that start in [start, end), or are under way as it begins."""
+        runs = self.simulated
+        simulated = (runs.start < end) & ((runs.start >= start) | (runs.end > start))
+        return self._listed(np.minimum(self._earliest_reaching(start), start), end, simulated)
+
     def in_pieces(self, start: int, end: int, most: int, *, by_due: bool = False) -> Iterator[Simulated]:
         """The runs of [start, end) in order, about `most` at a time. One that never starts goes by its due time."""
         simulated = self.simulated
@@ -92,8 +98,9 @@ class Runs:
         job, due = self.free.expand(start, end)
         status = np.where(self.jobs.flag("fails")[job], Status.FAILED, Status.OK)
         day, ends = order_days(self.jobs, job, due), due + self.jobs.duration[job]
-        free = Simulated(job, day, due, np.full_like(due, NEVER), due, due, due, ends, status, np.full_like(due, -1))
-        return Simulated(*map(np.concatenate, zip(free, self.simulated.take(simulated), strict=True)))
+        never, none = np.full_like(due, NEVER), np.full_like(due, -1)
+        free = Simulated(job, day, due, due, never, due, due, due, ends, never, status, none)
+        return Simulated.joined([free, self.simulated.take(simulated)])
 
     def _per_job(self, free: Ints, simulated: Flags) -> Ints:
         size = len(self.jobs)

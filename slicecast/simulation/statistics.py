@@ -127,6 +127,17 @@ class RunTimes:
         keys = Keys(jobs.keys.columns | {DURATION_FROM: jobs.keys[DURATION_FROM].put(rows, "history")}, jobs.keys.line)
         return replace(jobs, keys=keys, duration=self.duration[0])
 
+    @property
+    def longest(self) -> Ints:
+        return ints(self.duration.max(axis=0))
+
+    @property
+    def shortest(self) -> Ints:
+        return ints(self.duration.min(axis=0))
+
+    def of_runs(self, period: Ints, job: Ints, due: Ints) -> Ints:
+        return self.duration[period, job]
+
     def varying(self, days: Ints) -> Flags:
         """The jobs that take another time on one of these days."""
         return np.asarray((self.duration[np.unique(period_of(self.periods, days))] != self.duration[0]).any(axis=0))

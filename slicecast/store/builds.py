@@ -19,7 +19,7 @@ from slicecast.store.database import damaged, reading, writing
 
 _HEADING = (
     "forecast, built_at, window_start, window_end, timezone, day_start, settings, version, inputs, unreadable, "
-    "id, purged_at"
+    "scenarios, adjusted, id, purged_at, mailed_at"
 )
 
 
@@ -36,11 +36,12 @@ class Store:
                 window.clock.day_start,
                 heading.forecast.model_dump_json(include=set(Forecast.model_fields), exclude_none=True),
             ),
-            *(heading.version, heading.inputs, heading.unreadable),
+            *(heading.version, heading.inputs, heading.unreadable, json.dumps(heading.scenarios), heading.adjusted),
         )
         figures = (slices.bounds[:-1], slices.bounds[1:], slices.partial, *slices.load)
         with writing(self.path) as db:
-            new = db.execute(f"INSERT INTO builds ({_HEADING}) VALUES ({'?, ' * len(row)} NULL, NULL)", row).lastrowid
+            values = ", ".join(["?"] * len(row) + ["NULL"] * 3)
+            new = db.execute(f"INSERT INTO builds ({_HEADING}) VALUES ({values})", row).lastrowid
             db.executemany(
                 "INSERT INTO slices VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 zip(repeat(new), *(figure.tolist() for figure in figures)),
@@ -56,8 +57,13 @@ class Store:
         return self._headings("forecast = ? ORDER BY id DESC", name)
 
     def latest(self) -> dict[str, Heading]:
-        """The latest build of each forecast."""
-        return {each.name: each for each in self._headings("id IN (SELECT max(id) FROM builds GROUP BY forecast)")}
+        """The latest plain build of each forecast."""
+        found = self._headings("id IN (SELECT max(id) FROM builds WHERE scenarios = '[]' GROUP BY forecast)")
+        return {each.name: each for each in found}
+
+    def mark_mailed(self, heading: Heading, now: int) -> None:
+        with writing(self.path) as db:
+            db.execute("UPDATE builds SET mailed_at = ? WHERE id = ?", (now, heading.id))
 
     def expired(self, before: int) -> list[Heading]:
         """The builds that still have their slices, and whose windows ended before then."""
@@ -107,13 +113,28 @@ class Store:
         with reading(self.path) as db:
             rows = db.execute(f"SELECT {_HEADING} FROM builds WHERE {condition}", parameters).fetchall()
         headings = []
-        for name, built_at, start, end, zone, day_start, settings, *rest in rows:
+        for (
+            name,
+            built_at,
+            start,
+            end,
+            zone,
+            day_start,
+            settings,
+            version,
+            inputs,
+            unreadable,
+            tried,
+            adjusted,
+            *rest,
+        ) in rows:
             try:
                 forecast = Forecast.read(json.loads(settings))
+                made = version, inputs, unreadable, tuple(json.loads(tried)), bool(adjusted)
                 window = Window(start, end, forecast.slice, Clock(parse_zone(zone), day_start))
             except SlicecastError, ValueError, TypeError:
                 raise damaged(self.path, "the settings of a build cannot be read") from None
-            headings.append(Heading(name, forecast, window, built_at, *rest))
+            headings.append(Heading(name, forecast, window, built_at, *made, *rest))
         return headings
 
 

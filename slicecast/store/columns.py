@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 from compression import zstd
-from dataclasses import asdict, fields
+from dataclasses import fields
 from datetime import date
 
 import numpy as np
@@ -15,15 +15,16 @@ from slicecast.model.errors import Problem
 from slicecast.model.jobs import JobTable, Keys
 from slicecast.model.lattice import Lattice
 from slicecast.model.result import Plan, Remarks
+from slicecast.model.rules import Rule, Stated, read_rule
 from slicecast.model.simulated import NEVER, Simulated
-from slicecast.model.site import Downtime, Service, Site
+from slicecast.model.site import Downtime, Posting, Resizing, Service, Site, Timelines
 from slicecast.model.texts import Texts
 from slicecast.model.timetable import Hits, Timetable
 from slicecast.model.window import Window
 
 type Column = tuple[str, bytes]  # "json" or a NumPy type, and the Zstandard frame
 
-_AFTER_DUE = ("start_by", "arrival", "ready", "start", "end")
+_AFTER_DUE = ("start_by", "arrival", "ready", "start", "end", "forgiven")
 _CALENDAR_MARGIN = 410  # days: enough for a roll, and to tell when a job next runs
 _WIDTHS = ("<i1", "<i2", "<i4", "<i8")
 
@@ -53,15 +54,22 @@ def pack(plan: Plan, window: Window) -> Iterator[tuple[str, str, bytes]]:
     documents = {
         "values": {name: texts.values for name, texts in keys.columns.items()},
         "remarks": plan.remarks._asdict(),
-        "site": asdict(plan.site),
+        "site": vars(plan.site) | {"rules": [_rule_as_json(stated) for stated in plan.site.rules]},
+        "timelines": plan.timelines,
     }
     for name, document in documents.items():
         yield name, "json", _compressed(json.dumps(document).encode())
 
 
+def _rule_as_json(stated: Stated[Rule]) -> list[object]:
+    return [stated.rule.model_dump(by_alias=True, exclude_unset=True), *stated[1:-1]]
+
+
 def _compact(name: str, runs: Simulated) -> Ints:
     """A run's other instants are kept as seconds after its due time, or -1, which takes less room."""
     column: Ints = getattr(runs, name)
+    if name == "scheduled":
+        return column - runs.due
     return np.where(column == NEVER, -1, column - runs.due) if name in _AFTER_DUE else column
 
 
@@ -82,15 +90,22 @@ def unpack(columns: Mapping[str, Column]) -> Plan:
     def arrays(prefix: str) -> dict[str, Ints]:
         return {name.removeprefix(prefix): array(name) for name in columns if name.startswith(prefix)}
 
-    values, remarks, site = (json.loads(zstd.decompress(columns[name][1])) for name in ("values", "remarks", "site"))
+    values, remarks, site, (downtimes, resizings, postings) = (
+        json.loads(zstd.decompress(columns[name][1])) for name in ("values", "remarks", "site", "timelines")
+    )
     keys = Keys({name: Texts(array(f"codes.{name}"), texts) for name, texts in values.items()}, array("line"))
     runs = arrays("run.")
     runs |= {name: np.where(runs[name] < 0, NEVER, runs[name] + runs["due"]) for name in _AFTER_DUE}
     site["services"] = {name: Service(*service) for name, service in site["services"].items()}
-    site["downtimes"] = [Downtime(*downtime) for downtime in site["downtimes"]]
+    runs["scheduled"] = runs["scheduled"] + runs["due"]
     dates: dict[str, list[date]] = {
         name: days.astype("datetime64[D]").tolist() for name, days in arrays("calendar.").items()
     }
+    calendars = {name: Calendar(name, weekdays=(), dates=tuple(days)) for name, days in dates.items()}
+    site["rules"] = [
+        Stated(read_rule(rule), scenario, number, file, line, calendars.get(rule.get("calendar")))
+        for rule, scenario, number, file, line in site["rules"]
+    ]
     return Plan(
         JobTable(keys, **arrays("job.")),
         array("shown") != 0,
@@ -98,8 +113,13 @@ def unpack(columns: Mapping[str, Column]) -> Plan:
         Hits(**arrays("hits.")),
         Remarks(**{kind: [Problem(*problem) for problem in problems] for kind, problems in remarks.items()}),
         Site(**site),
-        {name: Calendar(name, weekdays=(), dates=tuple(days)) for name, days in dates.items()},
+        calendars,
         array("looped") != 0,
         Simulated(**runs),
         int(array("begin")[0]),
+        Timelines(
+            [Downtime(*each) for each in downtimes],
+            {pool: [Resizing(*each) for each in steps] for pool, steps in resizings.items()},
+            [Posting(*each) for each in postings],
+        ),
     )

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from slicecast.model.errors import SlicecastError
 
-FORMAT = 1
+FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"slic")
 _WAIT_SECONDS = 600
 
@@ -25,6 +25,9 @@ CREATE TABLE builds (
     version TEXT NOT NULL,
     inputs TEXT NOT NULL,
     unreadable INTEGER NOT NULL,
+    scenarios TEXT NOT NULL,
+    adjusted INTEGER NOT NULL,
+    mailed_at INTEGER,
     purged_at INTEGER
 );
 CREATE INDEX builds_by_forecast ON builds (forecast, id);
@@ -121,9 +124,10 @@ def _has_schema(connection: sqlite3.Connection, path: Path) -> bool:
         return False
     if owner != APPLICATION_ID:
         raise damaged(path, "it belongs to another program")
-    if version > FORMAT:
+    if version != FORMAT:
+        age, step = ("a newer", "Upgrade slicecast") if version > FORMAT else ("an unreleased", "Move it away")
         raise SlicecastError(
-            f"The store {path} has format {version}, from a newer slicecast; this one reads format {FORMAT}. "
-            "It was left as it is. Upgrade slicecast, or set `store` to another file."
+            f"The store {path} has format {version}, from {age} slicecast; this one reads format {FORMAT}. "
+            f"It was left as it is. {step}, or set `store` to another file."
         )
     return True

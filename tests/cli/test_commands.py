@@ -89,6 +89,7 @@ def test_json_fields(built):
             "end": "2027-03-01T03:30:00+01:00",
             "status": "ok",
             "wait_seconds": 0,
+            "forced_ok": False,
             **dict.fromkeys(("application", "target_host", "server", "folder", "owner")),
             "host": "db1",
             "source": "jobs.csv",

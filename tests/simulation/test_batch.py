@@ -188,7 +188,7 @@ def test_a_downtime_that_matches_nothing_is_told(work):
     settings = '[host_groups]\netl = ["h1", "h2"]\n' + rule.format("h1") + rule.format("h9")
     project = work.table(COLUMNS + "host\na,@daily,,etl", settings)
     assert [(each.problem.line, each.problem.message) for each in project.check()] == [
-        (13, "this downtime matches no job.")
+        (11, "standing downtime rule 2: matches no job. Check its `where`. Use one of: etl.")
     ]
     assert times(project.build("day")) == ["a 01 00:00"]
 

@@ -1,6 +1,7 @@
-"""Random batches that mix all the rules, against the step-by-step oracle."""
+"""Random batches that mix all the job keys and rules, against the step-by-step oracle."""
 
 import json
+import os
 import random
 from collections import Counter
 from datetime import UTC, datetime, timedelta
@@ -41,6 +42,7 @@ def random_job(rng, name, earlier, repeating):
         **sometimes(0.6, needs={pool: rng.choice([1, 1, 0.5, 0.05, 2]) for pool in some(["db", "cpu", "net"])}),
         **sometimes(0.2, locks={"ledger": rng.choice(["shared", "exclusive"])}),
         **sometimes(0.1, fails=True),
+        **sometimes(0.2, confirm=True),
         **sometimes(0.1, target_host="h3"),
         **sometimes(0.35, adds=[event("@next")]),
         **sometimes(0.15, deletes=[event("@any", "@previous")]),
@@ -78,19 +80,48 @@ def random_batch(seed):
     rng, jobs, repeating = random.Random(seed), [], set()
     for name in rng.sample("abcdefghijkl", rng.randint(3, 8)):
         jobs.append(random_job(rng, name, [job["name"] for job in jobs], repeating))
-    downtimes = []
-    for _ in range(rng.choice([0, 1, 3])):
-        start = 2 * DAY + rng.randrange(0, 240, 30)
-        place = rng.choice([{"host": "h1"}, {"host": "h2"}, {"host": "h3"}, {"host": "etl"}, {"server": "s1"}])
-        downtimes.append(
-            {
-                **place,
-                "from": start,
-                "to": start + rng.choice([30, 150]),
-                "running": rng.choice(["interrupt", "finish"]),
-            }
+    return jobs, [random_rule(rng, jobs) for _ in range(rng.choice([0, 1, 3, 6]))]
+
+
+def random_rule(rng, jobs):
+    def time(*keys):
+        """Of each day or, if dated, of the window's. Each further key is somewhat later."""
+        dated, start = rng.random() < 0.5, rng.choice([*range(0, 300, 30), 1380])
+        times = [start, start + rng.choice([30, 150])]
+        moved = {"days": 1} if not dated and rng.random() < 0.2 else {}
+        return (
+            {key: each + 2 * DAY if dated else each % DAY for key, each in zip(keys, times, strict=False)}
+            | {"dated": dated}
+            | moved
         )
-    return jobs, downtimes
+
+    def way(*amounts):
+        return {rng.choice(["set", "increase", "decrease"]): rng.choice(amounts)}
+
+    place = rng.choice([{"host": "h1"}, {"host": "h2"}, {"host": "h3"}, {"host": "etl"}, {"server": "s1"}])
+    frame = rng.choice(
+        [{"between": [60, 240]}, {"between": [1320, 90]}, {"shift": 30}, {"shift": 1500}, {"immediately": True}]
+    )
+    kinds = {
+        "downtime": place | time("from", "to") | {"running": rng.choice(["interrupt", "finish"])},
+        "pool": {"pool": rng.choice(list(POOLS)), **way(0, 1, 1, 3), **time("at", "until")},
+        "runtime": rng.choice([way(0, 20, 100), {"increase": "100%"}]),
+        "time-frame": frame,
+        "event": {"event": rng.choice(EVENTS), "action": rng.choice(["add", "add", "delete"]), **time("at")}
+        | rng.choice([{}, {"server": "s1"}]),
+        "force-ok": time("at"),
+        "confirm": rng.choice([time("at"), time("at"), {"at": "never"}, {"at": "due"}]),
+        "priority": rng.choice([{"priority": 5}, {"critical": True}, {"priority": -5, "critical": False}]),
+        "skip": {"successors": rng.choice(["continue", "block"])},
+    }
+    kind = rng.choice([*kinds, "downtime", "downtime", "pool", "force-ok"])
+    rule = {"kind": kind, **kinds[kind]} | (
+        {"dates": rng.choice([[2], [1, 3], [0, 2, 4]])} if rng.random() < 0.3 else {}
+    )
+    if kind == "pool" and rule["dated"] and "set" not in rule and rng.random() < 0.5:
+        del rule["until"]
+    names = [job["name"] for job in rng.sample(jobs, rng.choice([1, 2, 3]))]
+    return rule if kind in ("downtime", "pool", "event") else rule | {"names": names}
 
 
 def moment(minutes):
@@ -103,7 +134,7 @@ def toml(value):
     return json.dumps(value).replace("Infinity", "inf")
 
 
-def project_text(jobs, downtimes):
+def project_text(jobs, rules):
     lines = [f'timezone = "UTC"\nglobal_events = "all*"\npools = {toml(POOLS)}\nhost_groups = {toml(GROUPS)}']
     for job in jobs:
         keys = {key: value for key, value in job.items() if key not in ("minutes", "every_days")}
@@ -117,10 +148,29 @@ def project_text(jobs, downtimes):
             days = "*" if job["every_days"] == 1 else "1,3,5,27"
             keys["schedule"] = [f"{minute % 60} {minute // 60} {days} * *" for minute in job["minutes"]]
         lines += ["[[jobs]]", *(f"{key} = {toml(value)}" for key, value in keys.items())]
-    for rule in downtimes:
-        where = toml({key: rule[key] for key in rule.keys() & {"host", "server"}})
-        lines += [f'[[rules]]\nkind = "downtime"\nwhere = {where}\nrunning = "{rule["running"]}"']
-        lines += [f"{key} = {moment(rule[key]).isoformat()}" for key in ("from", "to")]
+    return "\n".join([*lines, *(rule_text(rule, number) for number, rule in enumerate(rules))])
+
+
+def rule_text(rule, number):
+    def clock(minutes):
+        return f"{minutes // 60:02}:{minutes % 60:02}"
+
+    keys = {key: value for key, value in rule.items() if key not in ("dated", "dates", "names", "host")}
+    for key in rule.keys() & {"at", "until", "from", "to"}:
+        if not isinstance(rule[key], str):
+            keys[key] = moment(rule[key]).isoformat() if rule["dated"] else clock(rule[key])
+    for key in rule.keys() & {"shift", *(("set", "increase", "decrease") if rule["kind"] == "runtime" else ())}:
+        keys[key] = rule[key] if rule[key] == "100%" else f"{rule[key]}m"
+    keys |= {"between": list(map(clock, rule["between"]))} if "between" in rule else {}
+    keys |= {"where": {"name": rule["names"]}} if "names" in rule else {}
+    if rule["kind"] == "downtime":
+        keys["where"] = {"server": keys.pop("server")} if "server" in rule else {"host": rule["host"]}
+    if rule["kind"] == "pool":
+        keys |= dict(zip(("pool", "server"), rule["pool"].split("/")[::-1], strict=False))
+    lines = ["[[rules]]", *(f"{key} = {toml(value)}" for key, value in keys.items())]
+    if "dates" in rule:
+        dates = [str(moment(day * DAY).date()) for day in rule["dates"]]
+        lines += [f'calendar = "c{number}"', f"[calendars.c{number}]", f"dates = {toml(dates)}"]
     return "\n".join(lines)
 
 
@@ -131,17 +181,33 @@ def listed(build):
     runs = build.runs(due=True)
     days = [(day - BEGIN.date()).days for day in runs.order_date]
     return sorted(
-        zip(runs.job, days, minutes(runs.due), minutes(runs.start), minutes(runs.end), runs.status, strict=True)
+        zip(
+            runs.job,
+            days,
+            minutes(runs.due),
+            minutes(runs.start),
+            minutes(runs.end),
+            runs.status,
+            runs.forced_ok,
+            strict=True,
+        )
     )
 
 
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("ORACLE_SEEDS", "150"))))
 def test_every_run_equals_the_oracle(work, seed):
-    jobs, downtimes = random_batch(seed)
-    work.project(head=project_text(jobs, downtimes)).build("day", slice="30m")
-    build, batch = work.load().stored("day"), Batch(jobs, POOLS, downtimes, GROUPS, days=6)
+    jobs, rules = random_batch(seed)
+    work.project(head=project_text(jobs, rules)).build("day", slice="30m")
+    build, batch = work.load().stored("day"), Batch(jobs, POOLS, rules, GROUPS, days=6)
     expected = [
-        (run.name, run.day, run.due, *((-1, -1) if run.start is None else (run.start, run.end)), run.status)
+        (
+            run.name,
+            run.day,
+            run.due,
+            *((-1, -1) if run.start is None else (run.start, run.end)),
+            run.status,
+            run.start is not None and run.counts_from is not None,
+        )
         for run in batch.runs
         if 2 * DAY <= run.due < 3 * DAY
     ]
@@ -162,7 +228,7 @@ def test_every_run_equals_the_oracle(work, seed):
         assert (row.peak_running, row.peak_waiting) == (max(map(len, running)), max(held))
         for pool, peak in row.pools.items():
             assert peak == float(max(sum(batch.needs(run.job).get(pool, 0) for run in runs) for runs in running))
-            assert peak <= POOLS[pool]
+            assert peak <= POOLS[pool] or any(rule.get("pool") == pool for rule in rules)
 
 
 def test_the_random_batches_reach_every_status():
@@ -173,9 +239,9 @@ def test_the_random_batches_reach_every_status():
 
 @pytest.mark.parametrize("seed", range(15))
 def test_neither_the_order_of_jobs_nor_a_filter_changes_a_run(work, seed):
-    jobs, downtimes = random_batch(seed)
-    runs = listed(work.project(head=project_text(jobs, downtimes)).build("day"))
-    project = work.project(head=project_text(jobs[::-1], downtimes))
+    jobs, rules = random_batch(seed)
+    runs = listed(work.project(head=project_text(jobs, rules)).build("day"))
+    project = work.project(head=project_text(jobs[::-1], rules))
     assert listed(project.build("day")) == runs
     shown = [job["name"] for job in jobs[::2]]
     assert listed(project.build("day", where={"name": shown})) == [run for run in runs if run[0] in shown]

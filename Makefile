@@ -8,7 +8,7 @@ demo: .venv/product
 	$(BIN)/slicecast demo
 
 test: .venv/dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 lint: .venv/dev
 	$(BIN)/ruff check .
@@ -20,6 +20,7 @@ bench: .venv/bench
 	$(BIN)/python -m benchmarks.report
 	$(BIN)/python -m benchmarks.dialects
 	$(BIN)/python -m benchmarks.simulation
+	$(BIN)/python -m benchmarks.decisions
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 14) or sys.exit("slicecast needs Python 3.14 or later. Name it: make PYTHON=/path/to/python3.14")'

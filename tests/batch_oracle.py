@@ -123,16 +123,7 @@ class Batch:
             for run in sorted(self.having("running"), key=lambda run: (run.name, run.turn)):
                 if run.end == now:
                     self.finish(run, "failed" if run.job.get("fails") else "ok", now)
-            for run in self.having("running") if first_round else ():
-                if self.is_down(run.job, now, interrupting=True):
-                    self.finish(run, "interrupted", now)
-            for rule in self.rules if first_round else ():
-                for day in self.event_dates(rule) if rule["kind"] == "event" else ():
-                    if self.event_time(rule, day) == now:
-                        self.post(rule, day)
-            for run in sorted(filter(self.is_pending, self.live), key=lambda run: (run.name, run.turn)):
-                if run.counts_from <= now:
-                    self.count_as_ok(run, now)
+            self.apply_rules(now, first_round)
             first_round, known = False, len(self.runs)
             for run in sorted(self.having("waiting"), key=lambda run: run.turn):
                 if self.is_ready(run, now):
@@ -147,6 +138,18 @@ class Batch:
                 run.status, run.end = "skipped" if self.rules_on("skip", run.job, run.day) else "blocked", now
             if not overdue:
                 return
+
+    def apply_rules(self, now, first_round):
+        for run in self.having("running") if first_round else ():
+            if self.is_down(run.job, now, interrupting=True):
+                self.finish(run, "interrupted", now)
+        for rule in self.rules if first_round else ():
+            for day in self.event_dates(rule) if rule["kind"] == "event" else ():
+                if self.event_time(rule, day) == now:
+                    self.post(rule, day)
+        for run in sorted(filter(self.is_pending, self.live), key=lambda run: (run.name, run.turn)):
+            if run.counts_from <= now:
+                self.count_as_ok(run, now)
 
     def having(self, status, job=None):
         return [run for run in self.live if run.status == status and (job is None or run.job is job)]

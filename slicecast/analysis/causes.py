@@ -3,20 +3,19 @@
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import groupby
-from typing import NamedTuple
 
 import numpy as np
 
-from slicecast.analysis.holds import Holds, citing
+from slicecast.analysis.event_waits import EventWaits
+from slicecast.analysis.holds import Holds, Wait, citing
 from slicecast.model.arrays import Ints, ints
 from slicecast.model.durations import format_seconds, parse_seconds
 from slicecast.model.jobs import NOT_FORECAST
 from slicecast.model.result import Plan
 from slicecast.model.rules import ConfirmRule, ForceOkRule, RuntimeRule, SkipRule, TimeFrameRule
 from slicecast.model.simulated import NEVER, Status
-from slicecast.model.wording import listed
-from slicecast.simulation.conditions import ANY_DAY, RunIndex, left_from_before
-from slicecast.simulation.network import AFTER_KEYS, Event, Network
+from slicecast.simulation.conditions import RunIndex
+from slicecast.simulation.network import AFTER_KEYS, Network
 from slicecast.sources.drafts import REMOVED
 
 _LONGEST_CHAIN = 8
@@ -25,14 +24,6 @@ _ENDINGS = {
     Status.INTERRUPTED: "is interrupted when its host goes down",
     Status.REPLACED: "is replaced by its own next run",
 }
-
-
-class Wait(NamedTuple):
-    """`text` goes on from a job's name, and may itself be continued by what happens to `run`."""
-
-    text: str
-    until: int  # NEVER if it is not met
-    run: int = -1
 
 
 class Causes:
@@ -47,6 +38,10 @@ class Causes:
     @cached_property
     def _ok_at(self) -> Ints:
         return self._runs.ended_ok
+
+    @cached_property
+    def _events(self) -> EventWaits:
+        return EventWaits(self._plan, self._network, self.index, self._ok_at)
 
     @cached_property
     def _by_end(self) -> tuple[Ints, Ints]:
@@ -77,7 +72,9 @@ class Causes:
         if (opens := int(rules.openings(one.job, one.day, one.due)[0])) > -NEVER:
             waits.append(Wait(f"waits for its time frame to open{self._frame_rule(run)}", opens))
         for entry in self._network.awaited(job):
-            waits.append(min((self._event(event, suffix, run) for event, suffix in entry), key=lambda wait: wait.until))
+            waits.append(
+                min((self._events.of(event, suffix, run) for event, suffix in entry), key=lambda wait: wait.until)
+            )
         return waits
 
     def holds(self, run: int) -> list[Wait]:
@@ -151,7 +148,7 @@ class Causes:
             return last._replace(
                 text=last.text.replace("waits", f"waits past its latest start{self._frame_rule(run)}", 1)
             )
-        if last and last.until > runs.due[run]:
+        if last and last.until > runs.due[run] and runs.ready[run] > runs.due[run]:
             return last
         return Wait(moved, int(runs.due[run])) if (moved := self.moved(run)) else None
 
@@ -215,54 +212,3 @@ class Causes:
             reason = self._keys[NOT_FORECAST][other]
             absent = f"is {reason}" if reason in ("disabled", REMOVED) else "has no run on that order date"
             yield Wait(f"{text}, which {absent}", NEVER)
-
-    def _event(self, event: Event, suffix: str, run: int) -> Wait:
-        text, day = f"waits for the event {event[1]}{f'@{suffix}' * bool(suffix)}", self.index.event_day(run, suffix)
-        runs, outside = self._runs, event in self._network.outside_events
-        by_then = min(int(runs.ready[run]), int(runs.start_by[run]))
-        ruled = [p for p in self._plan.timelines.postings if (p.server, p.event) == event and day in (p.day, ANY_DAY)]
-        if outside and not any(posting.adds or posting.at <= by_then for posting in ruled):
-            if self._plan.site.external_events == "assume":
-                return Wait(f"{text}, which is assumed to come from outside", int(runs.arrival[run]))
-            return Wait(f"{text}, which no job adds", NEVER)
-        if day == ANY_DAY and left_from_before(self._network, self.index, event, self._plan.begin):
-            return Wait(text, int(runs.due[run]))
-        # At one instant, runs post their events before rules do.
-        adds, deletes = (
-            sorted(
-                [(self._ended_ok(each), 0, each, self.name(each)) for each in self._posting(key, event, day)]
-                + [(p.at, place, -1, p.rule) for place, p in enumerate(ruled, 1) if p.adds == (key == "adds")]
-            )
-            for key in ("adds", "deletes")
-        )
-        deleted = max((each for each in deletes if each[0] <= by_then), default=(-NEVER, 0, -1, ""))
-        for at, _, adder, source in (each for each in adds if each[:2] > deleted[:2]):
-            return Wait(text + (f" from {source}" if adder >= 0 else citing(source)), at, adder)
-        if runs.ready[run] < NEVER:
-            return Wait(text, int(runs.due[run]))
-        if deleted[3]:
-            return Wait(
-                f"{text}, which {f'{deleted[3]} deletes' if deleted[2] >= 0 else f'is deleted{citing(deleted[3])}'}",
-                NEVER,
-            )
-        jobs, reasons = self._network.posters["adds"].get(event, []), self._keys[NOT_FORECAST]
-        adders = listed([self._plan.jobs.names[job] + f" ({reasons[job]})" * bool(reasons[job]) for job in jobs], 3)
-        lacking = f"no run of {adders} adds{' for that date' * (day != ANY_DAY)}" if jobs else "no job adds any more"
-        return Wait(f"{text}, which {lacking}", NEVER)
-
-    def _posting(self, key: str, event: Event, day: int) -> Iterator[int]:
-        """The runs that add, or delete, the event of that order date if they end OK."""
-        for job in self._network.posters[key].get(event, []):
-            for suffix in (suffix for each, suffix in self._network.posted(key, job) if each == event):
-                suffix = suffix.replace("any", "") if key == "adds" else suffix
-                days = (
-                    self.index.by_day(job).values()
-                    if suffix or day == ANY_DAY
-                    else [self.index.by_day(job).get(day, [])]
-                )
-                yield from (
-                    r
-                    for runs in days
-                    for r in runs
-                    if day == ANY_DAY or self.index.event_day(r, suffix) in (day, ANY_DAY)
-                )

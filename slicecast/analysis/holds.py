@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,14 @@ from slicecast.model.waits import format_quantity
 from slicecast.model.wording import listed
 from slicecast.simulation.network import LOCK, Network
 from slicecast.simulation.outages import Turn, outages, turn_at
+
+
+class Wait(NamedTuple):
+    """`text` goes on from a job's name, and may itself be continued by what happens to `run`."""
+
+    text: str
+    until: int  # NEVER if it is not met
+    run: int = -1
 
 
 def citing(*rules: str) -> str:

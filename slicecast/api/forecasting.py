@@ -30,7 +30,8 @@ class Result(NamedTuple):
 def timed(estate: Estate, now: int, runtime: str) -> tuple[JobTable, RunTimes]:
     """The jobs with the durations that their history gives."""
     past = statistics(estate.jobs, estate.history, now)
-    times = RunTimes.of(estate.jobs, estate.history.periods, past, runtime)
+    periods = {name: estate.schedules.calendars[name] for name in estate.history.periods}
+    times = RunTimes.of(estate.jobs, periods, past, runtime)
     return times.applied(estate.jobs, past), times
 
 

@@ -129,7 +129,8 @@ def _estate(
     defaults = {"timezone": file.timezone, "day_start": settings.day_start}
     estate = read_estate(project, drafts, defaults, parse_seconds(settings.default_duration), calendars, progress)
     if (past := settings.history) and gathered[0].history:
-        calendars = estate.schedules.calendars
+        # The past ran by the project's calendars, whatever a scenario makes of them.
+        calendars = {**estate.schedules.calendars, **(_calendars(parts[:1], gathered[:1])[0] if drafts else {})}
         for name in set(past.periods) - calendars.keys():
             message = f"history.periods: {quote(name)} is not a calendar. {suggest(name, calendars)}"
             problems.append(file.problem(("history", "periods"), message))

@@ -62,6 +62,11 @@ class ServiceChange(NamedTuple):
         return next(filter(None, (self.after, self.before)))
 
     @property
+    def swing(self) -> int:
+        was, now = (each.slack if each else None for each in self)
+        return 0 if was is None or now is None else abs(now - was)
+
+    @property
     def step(self) -> int:
         """Above 0 if its status is worse, and below if it is better."""
         was, now = (_SEVERITY[each.status] if each else 0 for each in self)
@@ -162,7 +167,7 @@ class Shared:
 
         pairs = (ServiceChange(old.get(key), new.get(key)) for key, day in (old | new).items() if is_shared(key, day))
         found = [each for each in pairs if not (each.before and each.after) or each.before.slack != each.after.slack]
-        return sorted(found, key=lambda each: (-each.step, each.day.order_date, each.day.service))
+        return sorted(found, key=lambda each: (-each.step, -each.swing, each.day.order_date, each.day.service))
 
 
 @dataclass(frozen=True)

@@ -279,7 +279,7 @@ def _run_rows(found: Difference) -> Iterator[Row]:
         step = f" by {'up to ' * (size > 1)}{format_seconds(abs(int(run.delay[0])))}" * (
             fate in (Fate.DELAYED, Fate.EARLIER)
         )
-        when = f"{'such as the one' if size > 1 else 'the one'} due {dates.brief(int(run.due[0]))}"
+        when = f"{'such as the one ' * (size > 1)}due {dates.brief(int(run.due[0]))}"
         cause = found.after.causes.root_cause(int(run.row[0])) if fate <= Fate.DELAYED and run.row[0] >= 0 else ""
         yield Row(found.names(run)[0], f"{count(size, 'run')} {fate.word}{step}, {when}", cause, fate < Fate.DELAYED)
 

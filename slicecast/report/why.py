@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from slicecast.analysis.absence import next_due, why_no_run
-from slicecast.analysis.causes import Wait
-from slicecast.analysis.holds import citing
+from slicecast.analysis.holds import Wait, citing
 from slicecast.model.arrays import Ints, ints
 from slicecast.model.clock import Clock
 from slicecast.model.durations import format_seconds

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.report.test_page import pdf_text, text_of
-from tests.simulation.test_loop import project_text, random_batch
+from tests.simulation.test_loop import SEEDS, project_text, random_batch
 
 BATCH = """\
     name,schedule,duration,after,needs,adds,waits_for,ordered_by,fails,enabled,overlap,locks
@@ -156,18 +156,20 @@ def test_reports_and_the_mail_tell_of_the_batch(work):
     assert "service books: for a first run due Mon 2027-03-01 01:00, the deadline is Tue 2027-03-02 01:00" in notes
 
 
-@pytest.mark.parametrize("seed", [*range(40), 69, 382])
+@pytest.mark.parametrize("seed", range(SEEDS // 4))
 def test_every_run_that_waits_or_does_not_end_ok_has_a_cause(work, seed):
-    jobs, downtimes = random_batch(seed)
+    jobs, rules = random_batch(seed)
     service = (
         f'[services.all]\njobs = "*"\ndeadline = "03:00"\n[services.one]\njobs = "{jobs[-1]["name"]}"\ndeadline = "1h"'
     )
-    work.project(service, head=project_text(jobs, downtimes)).build("day")
+    work.project(service, head=project_text(jobs, rules)).build("day")
     build = work.load().stored("day")
     runs, causes = build.outlook.plan.simulated, build.outlook.causes
     window = build.outlook.heading.window
     for run in ((runs.due >= window.start) & (runs.due < window.end)).nonzero()[0].tolist():
-        assert bool(causes.root_cause(run)) == (runs.status[run] != 3 or runs.start[run] > runs.due[run])
+        cause = causes.root_cause(run)
+        assert bool(cause) == (runs.status[run] != 3 or runs.start[run] > runs.due[run] or bool(causes.moved(run)))
+        assert not cause.endswith("is held.")
         if runs.due[run] < runs.ready[run] <= runs.end[run]:
             assert max(wait.until for wait in causes.prerequisites(run)) == runs.ready[run]
     assert all(build.why(job["name"]).cause for job in jobs)

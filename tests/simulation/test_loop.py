@@ -14,6 +14,7 @@ from tests.batch_oracle import DAY, Batch
 
 BEGIN = datetime(2027, 2, 27, tzinfo=UTC)  # two days before the window
 POOLS = {"db": 2, "cpu": 1, "s2/db": 1, "net": float("inf")}
+SEEDS = int(os.environ.get("ORACLE_SEEDS", "160"))
 GROUPS = {"etl": ["h1", "h2"]}
 EVENTS = ["e1", "e2", "all-done"]
 
@@ -194,7 +195,7 @@ def listed(build):
     )
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("ORACLE_SEEDS", "150"))))
+@pytest.mark.parametrize("seed", range(SEEDS))
 def test_every_run_equals_the_oracle(work, seed):
     jobs, rules = random_batch(seed)
     work.project(head=project_text(jobs, rules)).build("day", slice="30m")

@@ -16,7 +16,7 @@ import simpy
 import slicecast
 from benchmarks import process
 from benchmarks.estates import usual_schedule, write_estate
-from slicecast.api import forecasting
+from slicecast.simulation import planning
 
 POOLS, CHAIN, DAYS, WARM_UP_DAYS, DAY = 20, 10, 7, 2, 86_400
 START = "2027-02-01"
@@ -88,7 +88,7 @@ def simpy_seconds(batch: list[list[Step]], load: float) -> float:
 
 def step_seconds(folder: Path) -> float:
     """The simulation step of a build, set-up included."""
-    times, simulate = [], forecasting.simulate
+    times, simulate = [], planning.simulate
 
     def timed(*arguments: object) -> object:
         began = time.perf_counter()
@@ -96,7 +96,7 @@ def step_seconds(folder: Path) -> float:
         times.append(time.perf_counter() - began)
         return result
 
-    with patch.object(forecasting, "simulate", timed):
+    with patch.object(planning, "simulate", timed):
         for _ in range(3):
             slicecast.load(folder, now=datetime.fromisoformat(START)).build("week")
     return statistics.median(times)

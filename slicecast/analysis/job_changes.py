@@ -20,8 +20,10 @@ from slicecast.model.wording import listed, short
 from slicecast.model.zones import date_of
 from slicecast.sources.drafts import REMOVED
 
-# Each new run moves a job's average a little. That is no news.
-_NOTABLE_PART, _NOTABLE_SECONDS = 0.2, MINUTE
+
+def is_notable(old: Ints, new: Ints) -> Flags:
+    """Of run times. They always vary a little, and that is no news."""
+    return np.asarray(abs(new - old) >= np.maximum(MINUTE, old / 5))
 
 
 class Change(NamedTuple):
@@ -78,10 +80,10 @@ class JobChanges:
             if column != "name" and (column in old.keys.columns or column in new.keys.columns):
                 was, now = old.keys[column], new.keys[column]
                 found[column] = kept & (_places(now, was)[now.codes] != was.codes[rows])
-        step = np.abs(new.duration - old.duration[rows])
-        notable = (step >= _NOTABLE_SECONDS) & (step >= _NOTABLE_PART * old.duration[rows])
         learnt = new.keys[DURATION_FROM].test("history".__eq__)
-        found["run time"] = kept & (step > 0) & (notable | ~learnt)
+        found["run time"] = (
+            kept & (new.duration != old.duration[rows]) & (is_notable(old.duration[rows], new.duration) | ~learnt)
+        )
         if "duration" in found:
             found["duration"] &= ~found["run time"]
         return {column: flags for column, flags in found.items() if flags.any()}

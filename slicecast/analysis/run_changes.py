@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from slicecast.analysis.job_changes import JobChanges
-from slicecast.model.arrays import Flags, Ints, distinct, edges, ints
+from slicecast.model.arrays import Flags, Ints, distinct, ints, places_within
 from slicecast.model.result import Plan
 from slicecast.model.simulated import NEVER, Simulated, Status
 from slicecast.simulation.runs import Runs
@@ -114,10 +114,8 @@ def _paired(old: Simulated, new: Simulated, start: int, end: int) -> tuple[Ints,
 
     def in_order(group: Ints, rows: Ints) -> Ints:
         """A number for each of these runs, shared by the nth old and the nth new one of a group."""
-        side, _ = distinct(group, ints(is_new[rows]))
-        order = np.lexsort((rows, both.scheduled[rows], side))
-        nth = np.empty_like(side)
-        nth[order] = np.arange(len(side)) - edges(np.bincount(side))[side[order]]
+        order, nth = np.argsort(both.scheduled[rows], kind="stable"), np.empty_like(group)
+        nth[order] = places_within((2 * group + is_new[rows])[order])
         return distinct(group, nth)[0]
 
     pair = in_order(distinct(both.job, both.scheduled)[0], np.arange(len(is_new)))

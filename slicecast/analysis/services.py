@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from slicecast.analysis.causes import Causes
+from slicecast.model.arrays import Ints
 from slicecast.model.clock import Clock
 from slicecast.model.durations import Span
 from slicecast.model.result import Plan
@@ -43,10 +44,24 @@ def deadline_of(service: Service, zone: str, first_due: int) -> int:
     return clock.start_of(wall + timedelta(days=service.days + (clock.start_of(wall) <= first_due)))
 
 
+def service_day(plan: Plan, name: str, rows: Ints, ended_ok: Ints) -> ServiceDay | None:
+    """From the service's simulated runs of one order date."""
+    if not len(rows):
+        return None
+    runs, ok = plan.simulated, rows[ended_ok[rows] < NEVER]
+    # A rule that moves the runs does not move their deadline.
+    deadline = deadline_of(plan.site.services[name], plan.site.timezone, int(runs.scheduled[rows].min()))
+    # A run that gave way to another of its job is made up for by that one.
+    gave_way = np.isin(runs.status[rows], (Status.SKIPPED, Status.REPLACED)) & np.isin(runs.job[rows], runs.job[ok])
+    missing = rows[(ended_ok[rows] == NEVER) & ~gave_way]
+    run = int(missing[0] if len(missing) else ok[ended_ok[ok].argmax()])
+    return ServiceDay(name, date_of(runs.day[run]), deadline, None if len(missing) else int(ended_ok[run]), run)
+
+
 def service_days(plan: Plan, network: Network, causes: Causes, window: Window) -> list[ServiceDay]:
     """For each service with a job that is shown, each order date that is due or being worked on in the window."""
     runs, ended_ok, found = plan.simulated, plan.simulated.ended_ok, []
-    for name, service in plan.site.services.items():
+    for name in plan.site.services:
         if not plan.shown[jobs := network.service_jobs(name)].any():
             continue
         own = np.sort(np.concatenate([causes.index.of(job) for job in jobs.tolist()]))
@@ -55,18 +70,9 @@ def service_days(plan: Plan, network: Network, causes: Causes, window: Window) -
             runs.day[own[(runs.end[own] >= window.start) & (np.minimum(runs.due, runs.scheduled)[own] < window.end)]]
         ):
             rows = own[runs.day[own] == day]
-            # A rule that moves the runs does not move their deadline.
-            deadline = deadline_of(service, plan.site.timezone, int(runs.scheduled[rows].min()))
-            ok = rows[ended_ok[rows] < NEVER]
-            # A run that gave way to another of its job is made up for by that one.
-            gave_way = np.isin(runs.status[rows], (Status.SKIPPED, Status.REPLACED)) & np.isin(
-                runs.job[rows], runs.job[ok]
-            )
-            missing = rows[(ended_ok[rows] == NEVER) & ~gave_way]
-            run = int(missing[0] if len(missing) else ok[ended_ok[ok].argmax()])
-            if runs.due[rows].max() < window.start:
-                path = causes.critical_path(run)
-                if not ((runs.start[path] < NEVER) & (runs.end[path] > window.start)).any():
-                    continue
-            found.append(ServiceDay(name, date_of(day), deadline, None if len(missing) else int(ended_ok[run]), run))
+            if not (each := service_day(plan, name, rows, ended_ok)):
+                continue
+            path = causes.critical_path(each.run) if runs.due[rows].max() < window.start else []
+            if not path or ((runs.start[path] < NEVER) & (runs.end[path] > window.start)).any():
+                found.append(each)
     return sorted(found, key=lambda each: (each.order_date, each.service))

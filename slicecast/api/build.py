@@ -1,7 +1,7 @@
 """One result of a forecast."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -10,14 +10,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from slicecast.analysis.load import measure_groups
+from slicecast.analysis.windows import touched
 from slicecast.api.frame import When, covered_frame
-from slicecast.model.arrays import distinct
+from slicecast.model.arrays import Ints, distinct
 from slicecast.model.errors import Problem, SlicecastError
 from slicecast.model.jobs import Where
 from slicecast.model.limits import MAX_ROWS
 from slicecast.model.moments import parse_near_moment
 from slicecast.model.result import Heading, Plan, Slices
 from slicecast.model.settings import as_text, one_or_many
+from slicecast.model.wording import quote
 from slicecast.report.dates import Dates
 from slicecast.report.files import file_name, report_format, write_whole
 from slicecast.report.outlook import Outlook
@@ -154,6 +156,35 @@ class Build:
             due=due,
         )
 
+    def windows(
+        self,
+        length: str | timedelta,
+        *,
+        where: WhereLike | None = None,
+        hosts: str | Iterable[str] = (),
+        between: str | None = None,
+        top: int = 5,
+        start: When = None,
+        end: When = None,
+    ) -> pd.DataFrame:
+        """The quietest gaps of that length, best first and not overlapping, with the jobs that each would touch."""
+        from slicecast.api import quiet, tables
+
+        if not isinstance(top, int) or not 1 <= top <= quiet.MOST_GAPS:
+            raise SlicecastError(f"top: {quote(top)} is not allowed. Use 1 to {quiet.MOST_GAPS:,}.")
+        plan, clock, jobs = self._plan, self.heading.window.clock, self._matching(where)
+        jobs = np.intersect1d(jobs, quiet.needing(plan, one_or_many(hosts))) if hosts else jobs
+        if not len(jobs):
+            raise SlicecastError(
+                "No job that this build forecasts matches the filter, so any time would pass for quiet. Correct it."
+            )
+        frame, runs = covered_frame(self.heading, start, end, self._now, self._notify), Runs.of(plan, jobs)
+        gaps = quiet.candidates(frame, clock, as_text(length), between).quietest(runs, top)
+        if gaps[0].start < self._now < frame[1]:
+            self._notify("The best of these has begun already. --from leaves out the past.")
+        names = [sorted(plan.jobs.names.cells(np.flatnonzero(touched(runs, gap))).tolist()) for gap in gaps]
+        return tables.windows(gaps, names, clock.zone)
+
     def report(
         self,
         path: str | PathLike[str] | None = None,
@@ -218,11 +249,13 @@ class Build:
     def _selected(self, where: WhereLike | None) -> Runs:
         if not where:
             return self._runs
-        jobs = self._plan.forecast_jobs
-        jobs = jobs[self._plan.jobs.keys.matching(globs(where))[jobs]]
-        if not len(jobs):
+        if not len(jobs := self._matching(where)):
             self._notify("No job that this build forecasts matches the filter.")
         return Runs.of(self._plan, jobs)
+
+    def _matching(self, where: WhereLike | None) -> Ints:
+        jobs = self._plan.forecast_jobs
+        return jobs[self._plan.jobs.keys.matching(globs(where))[jobs]]
 
     def _run_tables(self, runs: Runs, start: int, end: int, *, running: bool, due: bool) -> Iterator[pd.DataFrame]:
         from slicecast.api import tables

@@ -9,8 +9,7 @@ from slicecast.api.build import Build
 from slicecast.model.settings import as_text
 from slicecast.report import impact
 from slicecast.report.difference import Difference
-from slicecast.report.files import report_format, write_whole
-from slicecast.report.pdf import pdf
+from slicecast.report.study import Study
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,7 +37,6 @@ class Comparison:
 
     @cached_property
     def difference(self) -> Difference:
-        """What the reports are made from."""
         return Difference.of(self.before.outlook, self.after.outlook, self._alike.outlook if self._alike else None)
 
     @property
@@ -63,11 +61,11 @@ class Comparison:
 
         return change_tables.slices(self.difference)
 
-    def report(self, path: str | PathLike[str]) -> Path:
-        from slicecast.report.impact_page import ImpactPage
+    def study(self, most: int) -> Study:
+        """What the reports are made from."""
+        return impact.study(self.difference, self.kind, self.title, self.sides, self.command, most)
 
-        target = Path(path)
-        kind = report_format(target, None, ("html", "pdf"))
-        page = ImpactPage(self.difference, self.kind, self.title, self.sides, self.command)
-        write_whole(target, pdf(page) if kind == "pdf" else page.html().encode())
-        return target
+    def report(self, path: str | PathLike[str]) -> Path:
+        from slicecast.report.study_page import MOST_ROWS, write_study
+
+        return write_study(self.study(MOST_ROWS), Path(path))

@@ -11,12 +11,9 @@ from slicecast.model.jobs import JobTable
 from slicecast.model.limits import MAX_RUNS
 from slicecast.model.progress import Progress
 from slicecast.model.result import Heading, Plan, Slices
-from slicecast.schedules.engine import Expansion
-from slicecast.simulation.horizon import beginning, looped_jobs
 from slicecast.simulation.network import Network
-from slicecast.simulation.rulebook import Rulebook
+from slicecast.simulation.planning import Planning
 from slicecast.simulation.runs import Runs
-from slicecast.simulation.simulator import simulate
 from slicecast.simulation.statistics import RunTimes, statistics
 from slicecast.sources.estate import Estate
 
@@ -37,47 +34,39 @@ def timed(estate: Estate, now: int, runtime: str) -> tuple[JobTable, RunTimes]:
 
 def forecast(requests: Sequence[Request], now: int, progress: Progress) -> list[Result]:
     """Their simulations begin together: near saturation, start times depend on where one began."""
-    prepared = [Prepared(request, now, progress) for request in requests]
-    begin = min(each.begin for each in prepared)
-    return [each.result(begin, progress) for each in prepared]
-
-
-class Prepared:
-    """A forecast whose due times are known, and which is ready to be simulated."""
-
-    def __init__(self, request: Request, now: int, progress: Progress) -> None:
-        self._request, self._now = request, now
-        window, estate, network = request.window, request.estate, request.inputs.network
-        jobs, self._times = timed(estate, now, request.settings.runtime)
-        jobs = Rulebook(jobs, network.site).with_durations()
-        self._network = network if jobs is network.jobs else Network(jobs, network.site)
-        progress("Expanding schedules", 0)
-        # A run that began up to its duration before the window is still under way in it.
-        expansion = Expansion(jobs, estate.schedules, window.start - jobs.duration, window.end)
-        self._timetable, self._hits = expansion.timetable(), expansion.hits(window.start)
-        self._looped = looped_jobs(self._network, self._times, self._timetable, window)
-        self.begin = beginning(self._network, self._times, self._looped, window)
-
-    def result(self, begin: int, progress: Progress) -> Result:
-        request, network, looped = self._request, self._network, self._looped
-        window, estate = request.window, request.estate
-        simulated, timelines = simulate(network, estate.schedules, self._times, looped, window, begin, progress)
-        plan = Plan(
-            *(network.jobs, request.shown, self._timetable, self._hits, estate.remarks, network.site),
-            *(estate.schedules.calendars, looped, simulated, begin, timelines),
+    progress("Expanding schedules", 0)
+    prepared = []
+    for request in requests:
+        jobs, times = timed(request.estate, now, request.settings.runtime)
+        prepared.append(
+            (Planning(request.inputs.network, jobs, request.estate.schedules, times, request.window), times)
         )
-        runs = Runs.of(plan, plan.forecast_jobs)
-        if runs.free.sizes.sum() > MAX_RUNS and (total := runs.touching(window.start, window.end)) > MAX_RUNS:
-            raise SlicecastError(
-                f"The forecast {request.name!r} has {total:,} runs; the limit is {MAX_RUNS:,}. "
-                "Shorten the window, or narrow it with `where` or `exclude`."
-            )
-        load, pools = measure(runs, window.cuts, progress), measure_pools(runs, window.cuts, network)
-        inputs, configured = request.inputs, request.inputs.file.settings.forecasts.get(request.name)
-        heading = Heading(
-            *(request.name, request.settings, window, self._now, VERSION, inputs.digest(request.name)),
-            unreadable=len(estate.remarks.unreadable),
-            scenarios=tuple(dict.fromkeys(part.key for part in inputs.scenarios)),
-            adjusted=not configured or configured.model_dump() != request.settings.model_dump(),
+    begin = min(planning.begin for planning, _ in prepared)
+    return [
+        _measured(
+            request,
+            planning.plan(times, begin, request.shown, request.estate.remarks, progress),
+            planning.network,
+            now,
+            progress,
         )
-        return Result(heading, Slices(window, window.bounds, load, pools), plan)
+        for request, (planning, times) in zip(requests, prepared, strict=True)
+    ]
+
+
+def _measured(request: Request, plan: Plan, network: Network, now: int, progress: Progress) -> Result:
+    window, runs = request.window, Runs.of(plan, plan.forecast_jobs)
+    if runs.free.sizes.sum() > MAX_RUNS and (total := runs.touching(window.start, window.end)) > MAX_RUNS:
+        raise SlicecastError(
+            f"The forecast {request.name!r} has {total:,} runs; the limit is {MAX_RUNS:,}. "
+            "Shorten the window, or narrow it with `where` or `exclude`."
+        )
+    load, pools = measure(runs, window.cuts, progress), measure_pools(runs, window.cuts, network)
+    inputs, configured = request.inputs, request.inputs.file.settings.forecasts.get(request.name)
+    heading = Heading(
+        *(request.name, request.settings, window, now, VERSION, inputs.digest(request.name)),
+        unreadable=len(plan.remarks.unreadable),
+        scenarios=tuple(dict.fromkeys(part.key for part in inputs.scenarios)),
+        adjusted=not configured or configured.model_dump() != request.settings.model_dump(),
+    )
+    return Result(heading, Slices(window, window.bounds, load, pools), plan)

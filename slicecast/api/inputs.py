@@ -11,7 +11,7 @@ from slicecast.api.project_file import ProjectFile
 from slicecast.api.scenarios import Definitions, Part, Scenario
 from slicecast.model.calendars import Calendar
 from slicecast.model.durations import parse_seconds
-from slicecast.model.errors import InputError, Problem
+from slicecast.model.errors import InputError, Problem, SlicecastError
 from slicecast.model.moments import parse_clock_time
 from slicecast.model.pools import parse_capacity
 from slicecast.model.progress import Progress, silent
@@ -23,7 +23,7 @@ from slicecast.simulation.network import Network
 from slicecast.sources.calendars import read_calendars
 from slicecast.sources.estate import Estate, Layer, read_estate
 from slicecast.sources.files import Gathered, gather, open_file
-from slicecast.sources.history import read_history
+from slicecast.sources.history import HistorySettings, read_history
 from slicecast.sources.settings import FileOptions, Source
 from slicecast.sources.sheet import SourceFile
 from slicecast.sources.toml import read_jobs
@@ -88,6 +88,17 @@ def files_digest(file: ProjectFile, scenarios: Sequence[Part[Scenario]]) -> str:
     return _digest(scenarios, _gather(file, scenarios))
 
 
+def history_settings(file: ProjectFile) -> HistorySettings:
+    if not file.settings.history:
+        raise SlicecastError(f'{file.document.name} has no history. Add [history] with path = "runs.csv".')
+    return file.settings.history
+
+
+def open_table(path: str, options: FileOptions, folder: Path) -> SourceFile:
+    source = Source(path="", **{key: getattr(options, key) for key in FileOptions.model_fields})
+    return open_file(folder / Path(path).expanduser(), path, source, "table")
+
+
 def _digest(scenarios: Sequence[Part[Scenario]], gathered: list[Gathered]) -> str:
     own = [each for part, each in zip(scenarios, gathered[1:], strict=True) if part.settings.is_draft]
     return hashlib.sha256(json.dumps([each.digest() for each in (gathered[0], *own)]).encode()).hexdigest()
@@ -111,9 +122,8 @@ def _gather(file: ProjectFile, scenarios: Sequence[Part[Scenario]]) -> list[Gath
 
 
 def _table(path: str | None, options: FileOptions, part: _AnyPart, gathered: Gathered) -> SourceFile | None:
-    source = Source(path="", **{key: getattr(options, key) for key in FileOptions.model_fields})
     try:
-        return open_file(part.folder / Path(path).expanduser(), path, source, "table") if path else None
+        return open_table(path, options, part.folder) if path else None
     except InputError as error:
         gathered.problems += error.problems
         return None

@@ -17,7 +17,7 @@ import numpy as np
 from slicecast.api import cron_lines
 from slicecast.api.build import Build, WhereLike, globs
 from slicecast.api.forecasting import Result, forecast, timed
-from slicecast.api.inputs import Inputs, files_digest, require_sound
+from slicecast.api.inputs import Inputs, files_digest, history_settings, require_sound
 from slicecast.api.project_file import ProjectFile, Scenarios, Settings
 from slicecast.api.resolving import Request, readable, requests_for
 from slicecast.api.unattended_settings import MailedForecast
@@ -38,7 +38,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from slicecast.analysis.checks import Finding
+    from slicecast.api.backtesting import Backtest
     from slicecast.api.comparison import Comparison
+    from slicecast.api.risk import Risk
 
 
 def warn(message: str) -> None:
@@ -208,6 +210,28 @@ class Project:
             )
         return comparing.against_project(self, name, Path(str(against)), changes, keep_going=keep_going)
 
+    def risk(
+        self,
+        name: str,
+        *,
+        trials: int = 200,
+        seed: int = 0,
+        cluster: str | None = None,
+        scenario: Scenarios = None,
+        keep_going: bool = False,
+        **changes: object,
+    ) -> Risk:
+        """Many simulations with drawn run times and start times, here or on a Dask cluster. Nothing is stored."""
+        from slicecast.api.risk import risk
+
+        return risk(self, name, trials, seed, cluster, scenario, changes, keep_going=keep_going)
+
+    def backtest(self, name: str, build: int | None = None, *, scenario: Scenarios = None) -> Backtest:
+        """The latest build whose time has passed, or the one with this id, against the history."""
+        from slicecast.api.backtesting import backtest
+
+        return backtest(self, name, build, scenario)
+
     def forecasts(self) -> pd.DataFrame:
         """Each forecast with its latest build."""
         from slicecast.api import tables
@@ -241,11 +265,10 @@ class Project:
         """Run-time statistics from the history, for each job and period."""
         from slicecast.api import tables
 
-        if not self.file.settings.history:
-            raise SlicecastError(f'{self.file.document.name} has no history. Add [history] with path = "runs.csv".')
+        settings = history_settings(self.file)
         estate = self._estate(None, keep_going=False)
         for warning in estate.remarks.warnings:
-            if warning.file == self.file.settings.history.path:
+            if warning.file == settings.path:
                 self.notify(str(warning))
         found = statistics(estate.jobs, estate.history, self.now)
         wanted = estate.jobs.keys.matching(globs(where))[found.job]

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from slicecast.analysis.checks import Finding
 from slicecast.analysis.upcoming import next_runs
+from slicecast.analysis.windows import Gap
 from slicecast.model.arrays import Ints, ints
 from slicecast.model.jobs import LATEST, NOT_FORECAST, JobTable, Keys
 from slicecast.model.keys import BOOLEAN_KEYS, JOB_KEYS, LABEL
@@ -180,6 +181,20 @@ def stats(table: JobTable, found: Statistics, periods: list[str]) -> pd.DataFram
         }
     )
     return frame.sort_values("job", kind="stable", ignore_index=True)
+
+
+def windows(gaps: Sequence[Gap], names: Sequence[list[str]], zone: ZoneInfo) -> pd.DataFrame:
+    start, end, runs, busy = ints(gaps).T
+    return pd.DataFrame(
+        {"start": times(start, zone), "end": times(end, zone), "runs": runs, "busy_seconds": busy, "jobs": names}
+    )
+
+
+def by_kind(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """As one table, in which each row has the fields of all. A table of no kind says its rows' kinds itself."""
+    parts = [table.convert_dtypes(convert_floating=False, infer_objects=False) for table in tables.values()]
+    joined = pd.concat(parts, keys=list(tables), names=["kind"])
+    return joined.reset_index(level="kind", drop="" in tables).reset_index(drop=True)
 
 
 def findings(found: Sequence[Finding]) -> pd.DataFrame:

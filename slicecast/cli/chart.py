@@ -20,6 +20,7 @@ _STATUS_COLOURS = {
     "incomplete": "yellow",
     "clear": "green",
     "worse": "red",
+    "risky": "red",
     "better": "green",
 }
 

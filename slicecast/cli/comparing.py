@@ -1,43 +1,18 @@
 """Commands that compare two builds."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
-
 import click
 
 from slicecast.cli.options import (
     build_option,
     check_window,
+    checked_by,
     format_option,
     keep_going_option,
+    outputs_option,
     scenario_option,
     window_options,
 )
 from slicecast.cli.session import Session
-
-if TYPE_CHECKING:
-    from slicecast.api.comparison import Comparison
-
-
-def _output_option[F: Callable[..., None]](command: F) -> F:
-    help_text = "Also write a report with both curves: FILE.html or FILE.pdf."
-    return click.option("--output", "-o", "outputs", multiple=True, metavar="FILE", help=help_text)(command)
-
-
-def _give(session: Session, found: Comparison, form: str, outputs: tuple[str, ...]) -> None:
-    from slicecast.cli.chart import show_notices
-    from slicecast.cli.impact import show_comparison
-
-    session.end_progress()
-    if form == "table":
-        show_comparison(session, found)
-    else:
-        from slicecast.cli.listing import show
-
-        show([found.changes], form)
-    show_notices(session, found.after)
-    for output in outputs:
-        session.wrote(found.report(output))
 
 
 @click.command()
@@ -46,7 +21,7 @@ def _give(session: Session, found: Comparison, form: str, outputs: tuple[str, ..
 @window_options
 @keep_going_option
 @format_option
-@_output_option
+@outputs_option
 @click.option("--strict", is_flag=True, help="Exit 3 if, with the scenario, `build --strict` would.")
 @click.pass_obj
 def whatif(
@@ -69,21 +44,12 @@ def whatif(
       slicecast whatif five-weeks sunday-upgrade
       slicecast whatif daily bigger-pool --start tomorrow -o impact.pdf
     """
+    from slicecast.cli.study import give
+
     check_window(window)
     found = session.project().whatif(name, scenarios, keep_going=keep_going, **window)
-    _give(session, found, form, outputs)
+    give(session, found, found.after, form, outputs, lambda: {"": found.changes})
     session.fail_strictly([found.after.verdict] * (strict and not found.after.ok))
-
-
-def _tolerance(ctx: click.Context, param: click.Parameter, text: str) -> str:
-    from slicecast.model.errors import BadValueError
-    from slicecast.report.impact import parse_tolerance
-
-    try:
-        parse_tolerance(text)
-    except BadValueError as error:
-        raise click.BadParameter(str(error)) from None
-    return text
 
 
 @click.command()
@@ -96,14 +62,19 @@ def _tolerance(ctx: click.Context, param: click.Parameter, text: str) -> str:
 @window_options
 @keep_going_option
 @format_option
-@_output_option
+@outputs_option
 @click.option(
     "--strict",
     is_flag=True,
     help="Exit 3 on a regression: a new breach, late service or unreadable job, or a higher peak.",
 )
 @click.option(
-    "--tolerance", default="0", metavar="N|N%", callback=_tolerance, help="How far a peak may rise.", show_default=True
+    "--tolerance",
+    default="0",
+    metavar="N|N%",
+    callback=checked_by("report.impact", "parse_tolerance"),
+    help="How far a peak may rise.",
+    show_default=True,
 )
 @click.pass_obj
 def diff(
@@ -129,7 +100,9 @@ def diff(
       slicecast diff daily
       slicecast diff daily --against ../main/slicecast.toml --strict --tolerance 5%
     """
+    from slicecast.cli.study import give
+
     check_window(window)
     found = session.project().diff(name, against, build=build_id, scenario=scenarios, keep_going=keep_going, **window)
-    _give(session, found, form, outputs)
+    give(session, found, found.after, form, outputs, lambda: {"": found.changes})
     session.fail_strictly(found.regressions(tolerance) if strict else [])

@@ -1,8 +1,11 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
+from importlib import import_module
 
 import click
+
+from slicecast.model.errors import BadValueError, InputError
 
 format_option = click.option(
     "--format",
@@ -17,6 +20,9 @@ build_option = click.option(
 )
 scenario_option = click.option(
     "--scenario", "scenarios", multiple=True, metavar="NAME|FILE", help="With this scenario; repeatable."
+)
+outputs_option = click.option(
+    "--output", "-o", "outputs", multiple=True, metavar="FILE", help="Also write a report: FILE.html or FILE.pdf."
 )
 keep_going_option = click.option("--keep-going", is_flag=True, help="Leave out jobs that cannot be read, and say so.")
 
@@ -36,6 +42,20 @@ where_option = click.option(
 )
 
 
+def checked_by(module: str, parser: str) -> Callable[[click.Context, click.Parameter, str | None], str | None]:
+    """A value that the parser refuses is wrong usage. It is imported only then, so that help stays instant."""
+
+    def check(ctx: click.Context, param: click.Parameter, text: str | None) -> str | None:
+        try:
+            if text is not None:
+                getattr(import_module(f"slicecast.{module}"), parser)(text)
+        except BadValueError as error:
+            raise click.BadParameter(str(error)) from None
+        return text
+
+    return check
+
+
 def window_options[F: Callable[..., None]](command: F) -> F:
     for option in (
         click.option("--end", metavar="DATETIME", help="Instead of a duration."),
@@ -49,7 +69,6 @@ def window_options[F: Callable[..., None]](command: F) -> F:
 
 def check_window(window: dict[str, str | None]) -> None:
     """A bad value on the command line is wrong usage, not a fault of the project."""
-    from slicecast.model.errors import InputError
     from slicecast.model.forecast import Forecast
 
     if window["duration"] and window["end"]:

@@ -108,6 +108,13 @@ def _renumber(key: Ints, size: int) -> tuple[Ints, int]:
     return numbers[key], int(numbers[-1]) + 1
 
 
+def places_within(codes: Ints) -> Ints:
+    """For each item, how many before it have the same code."""
+    order, places = np.argsort(codes, kind="stable"), np.empty_like(codes)
+    places[order] = np.arange(len(codes)) - edges(np.bincount(codes))[codes[order]]
+    return places
+
+
 def nth_in_period(period: Ints, wanted: tuple[int, ...]) -> Flags:
     """Of items sorted by period, those at a wanted place in theirs: from 1, or back from -1."""
     place = np.arange(len(period))

@@ -8,7 +8,7 @@ from pydantic import Field, StrictBool, model_validator
 
 from slicecast.model.arrays import Flags
 from slicecast.model.clock import Clock
-from slicecast.model.durations import MINUTE, Span, parse_span
+from slicecast.model.durations import MINUTE, Span, parse_seconds, parse_span
 from slicecast.model.errors import BadValueError
 from slicecast.model.jobs import JobTable
 from slicecast.model.keys import one_of
@@ -43,6 +43,12 @@ def _parse_length(text: str) -> Span:
     if not any(span := parse_span(text)):
         raise BadValueError(f"{quote(text)} leaves no time to forecast. Give a longer duration, like 1d.")
     return span
+
+
+def parse_gap(text: str) -> int:
+    if not (seconds := parse_seconds(text)):
+        raise BadValueError(f"{quote(text)} leaves no time. Give a longer length, like 2h.")
+    return seconds
 
 
 def _parse_locale(text: str) -> str:
@@ -84,6 +90,7 @@ class Forecast(Section):
     paper: Annotated[str, parsed(one_of("a4", "letter"))] = "a4"
     group_by: Text | None = None
     runtime: Annotated[str, parsed(one_of("average", "minimum", "maximum"))] = "average"
+    quiet_window: Annotated[str, checked(parse_gap)] = "1h"
     limits: Limits = Limits()
 
     @model_validator(mode="after")

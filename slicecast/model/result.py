@@ -14,6 +14,7 @@ from slicecast.model.forecast import Forecast
 from slicecast.model.jobs import JobTable
 from slicecast.model.simulated import Simulated
 from slicecast.model.site import Site, Timelines
+from slicecast.model.texts import Texts
 from slicecast.model.timetable import Hits, Timetable
 from slicecast.model.window import Window
 
@@ -60,6 +61,19 @@ class History(NamedTuple):
 
 
 NO_HISTORY = History(ints([]), ints([]), ints([]), {})
+
+
+class Record(NamedTuple):
+    """Past runs, however they ended. `job` is -1 where no job has the name."""
+
+    name: Texts
+    job: Ints
+    start: Ints
+    end: Ints
+    ok: Flags
+
+    def take(self, rows: Ints | Flags) -> Record:
+        return Record(self.name.take(rows), self.job[rows], self.start[rows], self.end[rows], self.ok[rows])
 
 
 class Remarks(NamedTuple):

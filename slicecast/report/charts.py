@@ -20,12 +20,12 @@ from slicecast.report.ticks import ticks
 WIDE, NARROW = 680, 330  # points
 _INK, _FAINT, _RULE, _ALARM = "#1c2430", "#5b6675", "#e3e7ec", "#b3261e"
 _FONT = "DejaVu Sans"
-BOTH_COLOURS = ("#c5ccd5", "#0072b2")
+PAIR_COLOURS = {"both": ["#c5ccd5", "#0072b2"], "band": ["#0072b2", "#a9cfe9"]}
 
 
 @dataclass(frozen=True)
 class Chart:
-    """`kind` is bar, horizontal-bar, line, area, or one whose rows do not add up: pools, or both sides of a change."""
+    """`kind` is bar, horizontal-bar, line, area, or one whose rows do not add up: pools, or a pair."""
 
     outlook: Outlook
     series: Series
@@ -55,7 +55,7 @@ class Chart:
     @property
     def _heights(self) -> Ints:
         return ints(
-            self.series.values.max(axis=0) if self.kind in ("pools", "both") else self.series.values.sum(axis=0)
+            self.series.values.max(axis=0) if self.kind in ("pools", *PAIR_COLOURS) else self.series.values.sum(axis=0)
         )
 
     @property
@@ -108,8 +108,8 @@ class Chart:
         self._frame(axes)
         if self.kind == "pools":
             self._steps(axes)
-        elif self.kind == "both":
-            self._both(axes)
+        elif self.kind in PAIR_COLOURS:
+            self._pair(axes)
         elif self.kind == "line":
             self._lines(axes)
         else:
@@ -156,10 +156,13 @@ class Chart:
                 StepPatch(row, self.series.bars.edges, facecolor=f"{colour}30", edgecolor=colour, linewidth=1.2)
             )
 
-    def _both(self, axes: Axes) -> None:
-        (before, after), edges = self.series.values, self.series.bars.edges
-        axes.add_artist(StepPatch(before, edges, facecolor=self.colours[0], linewidth=0))
-        axes.plot(edges, [*after, after[-1]], drawstyle="steps-post", color=self.colours[1], linewidth=1.5)
+    def _pair(self, axes: Axes) -> None:
+        (first, second), edges = self.series.values, self.series.bars.edges
+        if self.kind == "band":
+            axes.add_artist(StepPatch(second, edges, facecolor=self.colours[1], linewidth=0))
+        else:
+            axes.plot(edges, [*second, second[-1]], drawstyle="steps-post", color=self.colours[1], linewidth=1.5)
+        axes.add_artist(StepPatch(first, edges, facecolor=self.colours[0], linewidth=0))
 
     def _lines(self, axes: Axes) -> None:
         edges, values = self.series.bars.edges, self.series.values

@@ -4,8 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from slicecast.analysis.windows import Gap
+from slicecast.model.durations import DAY, format_seconds
 from slicecast.model.wording import count
 from slicecast.report.outlook import Outlook
+from slicecast.report.series import QUIET_SEARCH
 
 
 class KeyFigure(NamedTuple):
@@ -15,7 +18,7 @@ class KeyFigure(NamedTuple):
     over: bool = False
 
 
-def key_figures(outlook: Outlook) -> list[KeyFigure]:
+def key_figures(outlook: Outlook, quietest: Gap | None) -> list[KeyFigure]:
     load, window = outlook.slices.load, outlook.heading.window
     over = {breach.figure for breach in outlook.breaches}
     active, jobs = int(np.count_nonzero(outlook.in_window)), len(outlook.plan.forecast_jobs)
@@ -37,9 +40,10 @@ def key_figures(outlook: Outlook) -> list[KeyFigure]:
         figures.append(
             KeyFigure("Average running", f"{average:,.{2 if average < 1 else 1 if average < 100 else 0}f}", detail)
         )
-    whole = np.flatnonzero(~outlook.slices.partial)
-    if outlook.peak and len(whole) > 1:
-        quietest = int(whole[np.lexsort((load.busy_seconds[whole], load.peak_running[whole]))[0]])
-        detail = f"running at most, {outlook.slice_phrase(quietest)}"
-        figures.append(KeyFigure("Quietest", f"{load.peak_running[quietest]:,}", detail))
+    if outlook.peak and quietest:
+        within = f", in the first {QUIET_SEARCH // DAY} days" * (window.end - window.start > QUIET_SEARCH)
+        detail = f"from {outlook.dates.brief(quietest.start)}{within}"
+        figures.append(
+            KeyFigure(f"Quietest {format_seconds(quietest.end - quietest.start)}", count(quietest.runs, "run"), detail)
+        )
     return figures

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
-from itertools import islice
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from slicecast.analysis.job_changes import Change
 from slicecast.analysis.run_changes import Fate
 from slicecast.analysis.services import LATE, ON_TIME, ServiceDay
-from slicecast.model.arrays import distinct
+from slicecast.model.arrays import distinct, ints
 from slicecast.model.durations import format_seconds
 from slicecast.model.errors import BadValueError
 from slicecast.model.rules import Rule, Stated
@@ -24,23 +24,10 @@ from slicecast.report.batch import service_status
 from slicecast.report.difference import Difference, Shared
 from slicecast.report.figures import KeyFigure
 from slicecast.report.outlook import Verdict
+from slicecast.report.study import Curves, Listing, Row, Study
 
 PEAK_WORDS = {"peak_running": "Peak running", "starts": "Peak starts", "peak_waiting": "Peak waiting"}
 _GATED = ("peak_running", "starts")
-
-
-class Row(NamedTuple):
-    name: str
-    facts: str
-    note: str = ""
-    alarming: bool = False
-
-
-class Listing(NamedTuple):
-    id: str
-    title: str
-    rows: list[Row]
-    more: int
 
 
 class News(NamedTuple):
@@ -150,32 +137,44 @@ def basis(found: Difference) -> str:
     return text
 
 
-def figures(found: Difference) -> list[KeyFigure]:
+def study(found: Difference, kind: str, title: str, sides: tuple[str, str], command: str, most: int) -> Study:
+    shared, notes = found.shared, [basis(found)]
+    if unlisted := found.unlisted_jobs:
+        notes.append(f"The runs of {count(unlisted, 'changed job')} wait for nothing, and are too many to list.")
+    curves = (
+        [Curves(f, ints([load.figure(f) for load in shared.loads]), shared.first_slice) for f in _GATED]
+        if shared
+        else []
+    )
+    return Study(
+        *(found.after, kind, title, verdict(found), " ".join(notes).strip(), _figures(found), "both", sides, curves),
+        *(listings(found, most), command),
+    )
+
+
+def _figures(found: Difference) -> list[KeyFigure]:
     if not (shared := found.shared):
         return []
     over = {breach.figure for breach in found.after.breaches}
     old, new = (int(load.starts.sum()) for load in shared.loads)
-    peaks = (peak for peak in shared.peaks.values() if peak.before or peak.after)
-    return [
-        KeyFigure("Runs", f"{old:,} → {new:,}", _step(old, new)),
-        *(
-            KeyFigure(PEAK_WORDS[p.figure], f"{p.before:,} → {p.after:,}", _step(p.before, p.after), p.figure in over)
-            for p in peaks
-        ),
+    sizes = [("Runs", old, new, False)]
+    sizes += [
+        (PEAK_WORDS[p.figure], p.before, p.after, p.figure in over)
+        for p in shared.peaks.values()
+        if p.before or p.after
     ]
-
-
-def _step(old: int, new: int) -> str:
-    return f"{abs(new - old):,} {'more' if new > old else 'fewer'}" if new != old else "no change"
+    return [
+        KeyFigure(
+            title, f"{new:,}", f"{'up' if new > old else 'down'} from {old:,}" if new != old else "no change", is_over
+        )
+        for title, old, new, is_over in sizes
+    ]
 
 
 def listings(found: Difference, most: int, *, with_runs: bool = True) -> list[Listing]:
     """Those that have something to say, most pressing first."""
 
-    def listing(name: str, title: str, rows: Iterable[Row], total: int) -> Listing:
-        shown = list(islice(rows, most))
-        return Listing(name, title, shown, total - len(shown))
-
+    listing = partial(Listing.of, most=most)
     shared, jobs = found.shared, found.jobs
     rules = [each for each in found.after.plan.site.rules if each.scenario] if with_runs else []
     parts = [rule_listing(rules, most)]

@@ -44,6 +44,9 @@ class Verdict(NamedTuple):
             "better": "Better",
             "changed": "Changed",
             "same": "No change",
+            "risky": "At risk",
+            "tried": "Risk",
+            "tested": "Backtest",
         }
         return words.get(self.status, "Forecast")
 

@@ -31,7 +31,7 @@ class Page:
         self.outlook, self.chart = outlook, chart
         self.data = chart_data(outlook)
         self.news, self.rules = news, impact.rule_listing(outlook.plan.site.rules, 10)
-        self.figures = key_figures(outlook) + ([news.figure] if news else [])
+        self.figures = key_figures(outlook, self.data.quietest) + ([news.figure] if news else [])
         self.heat = heat_map(outlook)
         self.shares = peak_shares(outlook, 6)
         self.busiest = busiest_slices(outlook)

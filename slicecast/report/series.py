@@ -8,18 +8,20 @@ import numpy as np
 
 from slicecast.analysis.groups import Groups, leading_groups
 from slicecast.analysis.load import measure, measure_groups
+from slicecast.analysis.windows import Candidates, Gap
 from slicecast.model.arrays import Ints
-from slicecast.model.durations import DAY, HOUR
+from slicecast.model.durations import DAY, HOUR, parse_seconds
+from slicecast.model.result import Load
 from slicecast.model.window import Window
 from slicecast.model.zones import EPOCH, offsets_at
 from slicecast.report.bars import MOST_BARS, Bars, fit
-from slicecast.report.difference import Shared
 from slicecast.report.outlook import Outlook
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, with Tol's indigo for their red: that is
 # too near the colour of a limit.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#332288", "#ddcc77")
 _REST_COLOUR = "#b4bcc6"
+QUIET_SEARCH = 36 * DAY  # from the window's start: nobody plans maintenance further ahead from a report
 _MOST_ROWS = 100
 _MOST_HEAT_DAYS = 45
 
@@ -37,6 +39,7 @@ class ChartData:
     starts: Series
     starts_in_rows: Series  # fewer bars, for the horizontal chart
     running: Series
+    quietest: Gap | None
 
     @property
     def colours(self) -> list[str]:
@@ -46,6 +49,7 @@ class ChartData:
 
 def chart_data(outlook: Outlook) -> ChartData:
     load, cuts, window = outlook.slices.load, outlook.slices.cuts, outlook.heading.window
+    forecast = outlook.heading.forecast
     # The last measure gives a place to jobs that only began before the window.
     measures = [outlook.in_window, outlook.at_peak, outlook.runs.under_way(window.start)]
     groups = leading_groups(outlook.plan.jobs.keys, outlook.group_key, measures, len(COLOURS) - 1)
@@ -54,7 +58,11 @@ def chart_data(outlook: Outlook) -> ChartData:
 
     # Each group's runs in the very second of a slice's peak add up to that peak. Their own peaks would not.
     shown, peaks = np.union1d(columns.slices, rows.slices), load.peak_at[running.slices]
-    marks = np.unique(np.concatenate((cuts[shown], cuts[shown + 1], peaks, peaks + 1)))
+    # One pass over the runs serves the search for a quiet gap too.
+    gaps = Candidates.within(
+        window.start, min(window.end, window.start + QUIET_SEARCH), parse_seconds(forecast.quiet_window)
+    )
+    marks = np.unique(np.concatenate((cuts[shown], cuts[shown + 1], peaks, peaks + 1, gaps.marks)))
     parts = measure_groups(outlook.runs, marks, groups.codes, len(groups.names))
     started = np.pad(parts.starts.cumsum(axis=1), ((0, 0), (1, 0)))
 
@@ -62,21 +70,14 @@ def chart_data(outlook: Outlook) -> ChartData:
         lo, hi = np.searchsorted(marks, (cuts[bars.slices], cuts[bars.slices + 1]))
         return Series(bars, started[:, hi] - started[:, lo], limits.starts)
 
-    limits = outlook.heading.forecast.limits
+    limits, quietest = forecast.limits, gaps.best(marks, Load(*(figure.sum(axis=0) for figure in parts)), 1)
     at_peaks = parts.peak_running[:, np.searchsorted(marks, peaks)]
-    return ChartData(groups, starts(columns), starts(rows), Series(running, at_peaks, limits.peak_running))
-
-
-def both_curves(shared: Shared, figure: str, most_bars: int) -> Series:
-    """A figure before and after, on the later build's slices. Where the earlier has none, it is zero."""
-    after = shared.after
-    values = np.stack((0 * after.slices.load.starts, after.slices.load.figure(figure)))
-    values[:, shared.first_slice : shared.first_slice + len(shared.cuts) - 1] = [
-        load.figure(figure) for load in shared.loads
-    ]
-    bars = fit(values.max(axis=0), after.heading.window, most_bars)
-    return Series(
-        bars, np.maximum.reduceat(values, bars.edges[:-1], axis=1), getattr(after.heading.forecast.limits, figure)
+    return ChartData(
+        groups,
+        starts(columns),
+        starts(rows),
+        Series(running, at_peaks, limits.peak_running),
+        next(iter(quietest), None),
     )
 
 

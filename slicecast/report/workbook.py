@@ -43,7 +43,7 @@ def _summary(outlook: Outlook, runs_listed: int) -> Iterable[tuple[str, object]]
     for title, instant in (("From", window.start), ("To", window.end), ("Built", heading.built_at)):
         yield title, window.clock.local(instant).replace(tzinfo=None)
     yield "Time zone", f"{window.clock.zone.key}, in which all times are given"
-    yield from ((figure.title, f"{figure.value} {figure.detail}") for figure in key_figures(outlook))
+    yield from ((figure.title, f"{figure.value} {figure.detail}") for figure in key_figures(outlook, None))
     if runs_listed < outlook.slices.load.starts.sum():
         command = f" `{heading.command('runs')} --format csv` lists all." * bool(heading.id)
         yield "Cut short", f"The sheet Runs has the first {runs_listed:,}.{command}"

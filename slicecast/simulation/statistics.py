@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from slicecast.model.arrays import Flags, Ints, distinct, edges, ints, totals
+from slicecast.model.arrays import Flags, Ints, distinct, edges, ints, places_within, totals
 from slicecast.model.calendars import Calendar
 from slicecast.model.durations import DAY
 from slicecast.model.jobs import DURATION_FROM, JobTable, Keys
@@ -49,17 +49,22 @@ def period_of(periods: Mapping[str, Calendar], days: Ints) -> Ints:
     return found
 
 
-def statistics(jobs: JobTable, history: History, now: int) -> Statistics:
-    past = history.end < now
+def latest_runs(jobs: JobTable, history: History, now: int) -> tuple[Ints, Ints, Ints]:
+    """Those that count, by job, period and length: their rows, a number for each job and period, and seconds."""
+    past = np.flatnonzero(history.end < now)
     job, start, end = history.job[past], history.start[past], history.end[past]
-    if not len(job):
-        return Statistics(*[ints([])] * len(Statistics._fields))
-    period = period_of(history.periods, order_days(jobs, job, start))
-    group, examples = distinct(job, period)
+    group, _ = distinct(job, period_of(history.periods, order_days(jobs, job, start)))
     newest_first = np.lexsort((start, -end, group))
-    kept = newest_first[np.arange(len(job)) - edges(np.bincount(group))[group[newest_first]] < _LATEST_RUNS]
+    kept = newest_first[places_within(group[newest_first]) < _LATEST_RUNS]
     kept = kept[np.lexsort(((end - start)[kept], group[kept]))]
-    group, seconds = group[kept], (end - start)[kept]
+    return past[kept], group[kept], (end - start)[kept]
+
+
+def statistics(jobs: JobTable, history: History, now: int) -> Statistics:
+    kept, group, seconds = latest_runs(jobs, history, now)
+    if not len(kept):
+        return Statistics(*[ints([])] * len(Statistics._fields))
+    job, start, end = history.job[kept], history.start[kept], history.end[kept]
     runs = np.bincount(group)
     firsts = edges(runs)
 
@@ -67,15 +72,15 @@ def statistics(jobs: JobTable, history: History, now: int) -> Statistics:
     middle = (place >= trim[group]) & (place < (runs - trim)[group])
     spread = np.bincount(group, (seconds - (np.bincount(group, seconds) / runs)[group]) ** 2)
     return Statistics(
-        job[examples],
-        period[examples],
+        job[firsts[:-1]],
+        period_of(history.periods, order_days(jobs, job[firsts[:-1]], start[firsts[:-1]])),
         runs,
         average=_rounded(totals(group, seconds * middle, len(runs)) / (runs - 2 * trim)),
         minimum=seconds[firsts[:-1]],
         maximum=seconds[firsts[1:] - 1],
         stddev=_rounded(np.sqrt(spread / np.maximum(runs - 1, 1))),
-        average_start=_average_time(jobs, job[kept], start[kept], group),
-        average_end=_average_time(jobs, job[kept], end[kept], group),
+        average_start=_average_time(jobs, job, start, group),
+        average_end=_average_time(jobs, job, end, group),
     )
 
 
@@ -96,6 +101,19 @@ def _average_time(jobs: JobTable, job: Ints, instants: Ints, group: Ints) -> Int
     return (centre + _rounded(np.bincount(group, distance) / np.bincount(group))) % DAY
 
 
+def by_period(jobs: JobTable, periods: int, found: Statistics, values: Ints, otherwise: Ints) -> Ints:
+    """For each period and job, the value of the row of statistics that sets its run time.
+
+    History beats a job's own duration, but not an override's.
+    """
+    table, from_history = np.tile(otherwise, (periods + 1, 1)), ~jobs.keys[DURATION_FROM].given()[found.job]
+    # Another period's history is a better guess at an ordinary day than the default duration is.
+    for rows in (from_history & jobs.assumed_duration[found.job], from_history & (found.period == 0)):
+        table[:, found.job[rows]] = values[rows]
+    table[found.period[from_history], found.job[from_history]] = values[from_history]
+    return table
+
+
 @dataclass(frozen=True)
 class RunTimes:
     """A row for each period, and a column for each job."""
@@ -106,14 +124,8 @@ class RunTimes:
 
     @classmethod
     def of(cls, jobs: JobTable, periods: Mapping[str, Calendar], found: Statistics, runtime: str) -> RunTimes:
-        """History beats a job's own duration, but not an override's."""
-        duration, start = np.tile(jobs.duration, (len(periods) + 1, 1)), np.full((len(periods) + 1, len(jobs)), -1)
-        from_history = ~jobs.keys[DURATION_FROM].given()[found.job]
-        ordinary = found.period == 0
-        # Another period's history is a better guess at an ordinary day than the default duration is.
-        for rows in (from_history & jobs.assumed_duration[found.job], from_history & ordinary):
-            duration[:, found.job[rows]] = getattr(found, runtime)[rows]
-        duration[found.period[from_history], found.job[from_history]] = getattr(found, runtime)[from_history]
+        duration = by_period(jobs, len(periods), found, getattr(found, runtime), jobs.duration)
+        start, ordinary = np.full(duration.shape, -1), found.period == 0
         start[:, found.job[ordinary]] = found.average_start[ordinary]
         start[found.period, found.job] = found.average_start
         return cls(periods, duration, start)
@@ -135,7 +147,7 @@ class RunTimes:
     def shortest(self) -> Ints:
         return ints(self.duration.min(axis=0))
 
-    def of_runs(self, period: Ints, job: Ints, due: Ints) -> Ints:
+    def of_runs(self, period: Ints, job: Ints, scheduled: Ints) -> Ints:
         return self.duration[period, job]
 
     def varying(self, days: Ints) -> Flags:

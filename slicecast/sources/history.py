@@ -11,11 +11,12 @@ from pydantic import Field
 
 from slicecast.model.arrays import Flags, Ints, distinct, ints
 from slicecast.model.calendars import Calendar
+from slicecast.model.clock import Clock
 from slicecast.model.durations import UNITS, parse_seconds
 from slicecast.model.errors import BadValueError, InputError, Problem
 from slicecast.model.jobs import JobTable
 from slicecast.model.moments import date_order_of, parse_moment, parse_near_moment
-from slicecast.model.result import History
+from slicecast.model.result import History, Record
 from slicecast.model.settings import Text, TextList
 from slicecast.model.texts import Texts
 from slicecast.model.wording import count, quote
@@ -48,6 +49,37 @@ def read_history(
     file: SourceFile, settings: HistorySettings, jobs: JobTable, periods: Mapping[str, Calendar]
 ) -> tuple[History, list[Problem]]:
     """The successful runs, and what there is to tell of the others."""
+    table = _opened(file, settings)
+    job, notes = _matched(table["job"], jobs), []
+    listed = table["job"].given()
+    if (unknown := listed & (job < 0)).any():
+        example = quote(table["job"][np.flatnonzero(unknown)[0]])
+        notes.append(f"no job matches {count(int(unknown.sum()), 'row')} of history, such as {example}.")
+    succeeded = _succeeded(table, settings)
+    if listed.any() and not (succeeded & listed).any():
+        notes.append(f"no run counts as successful. If {quote(table['status'][0])} is, list it in ok_statuses.")
+    # A run with neither an end nor a duration is still going.
+    rows = (job >= 0) & succeeded & (table["end"].given() | table["duration"].given())
+    codes, clocks = jobs.keys.clocks()
+    start, end = table.times(rows, np.append(codes, 0)[job], clocks, settings.date_order)
+    _, once = distinct(job[rows], start, end)
+    return History(job[rows][once], start[once], end[once], periods), [Problem(file.name, 0, note) for note in notes]
+
+
+def read_record(file: SourceFile, settings: HistorySettings, jobs: JobTable, clock: Clock, now: int) -> Record:
+    """Every run that had started by now. One of an unknown job is on this clock, and one still going ends now."""
+    table = _opened(file, settings)
+    job, rows = _matched(table["job"], jobs), table["job"].given() & table["start"].given()
+    codes, clocks = jobs.keys.clocks()
+    start, end = table.times(rows, np.append(codes, len(clocks))[job], [*clocks, clock], settings.date_order)
+    names, ended = table["job"].take(rows), (table["end"].given() | table["duration"].given())[rows]
+    ok = _succeeded(table, settings)[rows] & ended & (end <= now)
+    record = Record(names, job[rows], start, np.where(ended, np.minimum(end, now), now), ok)
+    once = distinct(np.where(record.job < 0, -1 - names.codes, record.job), start, end)[1]
+    return record.take(once[start[once] < now])
+
+
+def _opened(file: SourceFile, settings: HistorySettings) -> _Table:
     mapped = {headers.spelling(title): key for key, title in settings.columns.items()}
 
     def key_of(title: str) -> str:
@@ -65,23 +97,12 @@ def read_history(
             'needs the columns job, start, and end or duration. Map others with columns = { job = "Your header" }.'
         )
         raise InputError([Problem(file.name, 1, message)])
-    table = _Table(file, grid, {key_of(title): place for place, title in reversed(list(enumerate(grid.titles)))})
-    job, notes = _matched(table["job"], jobs), []
+    return _Table(file, grid, {key_of(title): place for place, title in reversed(list(enumerate(grid.titles)))})
+
+
+def _succeeded(table: _Table, settings: HistorySettings) -> Flags:
     usual = _OK | set(map(_plain, settings.ok_statuses))
-    listed = table["job"].given()
-    if (unknown := listed & (job < 0)).any():
-        example = quote(table["job"][np.flatnonzero(unknown)[0]])
-        notes.append(f"no job matches {count(int(unknown.sum()), 'row')} of history, such as {example}.")
-    succeeded = table["status"].test(lambda word: _plain(word) in usual)
-    if listed.any() and not (succeeded & listed).any():
-        notes.append(f"no run counts as successful. If {quote(table['status'][0])} is, list it in ok_statuses.")
-    # A run with neither an end nor a duration is still going.
-    rows = (job >= 0) & succeeded & (table["end"].given() | table["duration"].given())
-    start, end = table.times(rows, job, jobs, settings.date_order)
-    if grid.problems:
-        raise InputError(grid.problems)
-    _, once = distinct(job[rows], start, end)
-    return History(job[rows][once], start[once], end[once], periods), [Problem(file.name, 0, note) for note in notes]
+    return table["status"].test(lambda word: _plain(word) in usual)
 
 
 def _plain(status: str) -> str:
@@ -129,30 +150,34 @@ class _Table:
         )
         return with_unit(texts, unit, self._grid.decimal_mark) if key == "duration" and unit in UNITS else texts
 
-    def times(self, rows: Flags, job: Ints, jobs: JobTable, date_order: str | None) -> tuple[Ints, Ints]:
+    def times(self, rows: Flags, codes: Ints, clocks: list[Clock], date_order: str | None) -> tuple[Ints, Ints]:
+        """Each row is on the clock that its code names. With no end and no duration, a run ends as it starts."""
         order = date_order or date_order_of([*self["start"].values, *self["end"].values])
-        codes, clocks = jobs.keys.clocks()
 
         def instants(key: str, wanted: Flags) -> Ints:
             seconds, naive = self._parsed(key, wanted, lambda text: _seconds(text, order)).T
-            for code in np.unique(codes[job[wanted]]):
-                local = (naive > 0) & (codes[job[wanted]] == code)
+            for code in np.unique(codes[wanted]):
+                local = (naive > 0) & (codes[wanted] == code)
                 seconds[local] = instants_at(clocks[code].zone, seconds[local])
             return ints(seconds)
 
         ended, start = self["end"].given(), instants("start", rows)
         end = start.copy()
         end[ended[rows]] = instants("end", rows & ended)
-        end[~ended[rows]] += self._parsed("duration", rows & ~ended, lambda text: (parse_seconds(text), 0))[:, 0]
+        end[~ended[rows]] += self._parsed("duration", rows & ~ended, lambda text: (parse_seconds(text or "0s"), 0))[
+            :, 0
+        ]
         # A run that began before the clocks went back and ended after may seem to end before it starts.
         back = np.flatnonzero((end < start) & (start - end < 3600))
-        end[back] += [3600 * clocks[codes[job[rows][n]]].is_repeated(int(end[n])) for n in back.tolist()] or 0
+        end[back] += [3600 * clocks[codes[rows][n]].is_repeated(int(end[n])) for n in back.tolist()] or 0
         ends = [*self["start"].take(rows & ended).values, *self["end"].take(rows & ended).values]
         if not self._grid.problems and ends and not any(isinstance(parse_moment(t, order), datetime) for t in ends):
             message = "start and end are dates with no time of day. Write them like 2027-03-07 14:30."
             self._refuse(self._grid.lines[rows & ended][:1], message)
         if not self._grid.problems:
             self._refuse(self._grid.lines[rows][end < start], "ends before it starts. Correct or remove the row.")
+        if self._grid.problems:
+            raise InputError(self._grid.problems)
         return start, end
 
     def _parsed(self, key: str, rows: Flags, parse: Callable[[str], tuple[int, int]]) -> Ints:

@@ -12,7 +12,7 @@ from slicecast.model.arrays import Flags, Ints, distinct
 from slicecast.model.clock import Clock
 from slicecast.model.durations import DAY, HOUR, MINUTE, format_seconds
 from slicecast.model.errors import Problem
-from slicecast.model.jobs import LATEST, NOT_FORECAST, JobTable
+from slicecast.model.jobs import LATEST, NOT_FORECAST, NOT_MODELLED, JobTable
 from slicecast.model.limits import MAX_YEARS
 from slicecast.model.timetable import Effect
 from slicecast.model.waits import format_quantity
@@ -105,6 +105,8 @@ def check_jobs(jobs: JobTable, schedules: Schedules, now: int) -> Iterator[Findi
         local = clocks[clock[row]].local(at)
         message = f"the clock change of {local:%Y-%m-%d} {EFFECT_WORDS[effect]} a run."
         yield Finding("warning", "clock-change", jobs.keys.problem(row, message))
+    omitted = jobs.keys[NOT_MODELLED]
+    yield from each("warning", "not-modelled", live & omitted.given(), lambda row: f"not modelled: {omitted[row]}.")
     yield from each("note", "not-forecast", ~live, lambda row: f"not forecast: {jobs.keys[NOT_FORECAST][row]}.")
 
 

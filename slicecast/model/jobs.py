@@ -24,6 +24,7 @@ EARLIEST, LATEST = -(1 << 40), 1 << 40
 # Columns beside the job keys: the name before it was made unique, and why a job has no forecast.
 PROGRAM, NOT_FORECAST = "program", "not_forecast"
 DURATION_FROM = "duration_from"  # override, scenario or history, where the job's own duration is not used
+NOT_MODELLED = "not_modelled"  # what may change its timing and is not in the forecast, parted by "; "
 FORMER_ADDS = "former_adds"  # the events that the job added before a scenario changed it
 
 

@@ -10,7 +10,7 @@ from slicecast.analysis.checks import EFFECT_WORDS
 from slicecast.model.arrays import Flags, Ints, distinct
 from slicecast.model.durations import format_seconds
 from slicecast.model.errors import Problem
-from slicecast.model.jobs import NOT_FORECAST
+from slicecast.model.jobs import NOT_FORECAST, NOT_MODELLED
 from slicecast.model.timetable import Effect
 from slicecast.model.wording import count
 from slicecast.model.zones import eras, parse_zone
@@ -53,6 +53,7 @@ def assumptions(outlook: Outlook) -> Iterator[Note]:
             "at the waiting job's average start time, or else when it is due."
         )
         yield Note(text, events[:_MOST_NAMED], max(len(events) - _MOST_NAMED, 0), "slicecast jobs --format csv")
+    yield from _not_modelled(outlook, counted)
     reasons = jobs.keys[NOT_FORECAST]
     for code, reason in enumerate(reasons.values):
         if reason and (left_out := plan.shown & (reasons.codes == code)).any():
@@ -65,6 +66,14 @@ def assumptions(outlook: Outlook) -> Iterator[Note]:
         yield _of_problems(f"Worth a look: {count(len(warnings), 'warning')} about the sources.", warnings)._replace(
             urgent=True
         )
+
+
+def _not_modelled(outlook: Outlook, counted: Flags) -> Iterator[Note]:
+    omitted = outlook.plan.jobs.keys[NOT_MODELLED]
+    lists = [text.split("; ") for text in omitted.values]
+    for what in sorted({what for each in lists for what in each} - {""}):
+        if (rows := counted & np.array([what in each for each in lists])[omitted.codes]).any():
+            yield _of_jobs(outlook, rows, f"Not modelled for {{}}: {what}.", "check")
 
 
 def clock_changes(outlook: Outlook) -> Iterator[Note]:

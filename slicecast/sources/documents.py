@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -46,9 +46,14 @@ def list_at(value: Any, *path: str) -> list[Any]:
     return found if isinstance(found, list) else []
 
 
-def json_documents(name: str, text: str) -> list[Any]:
+def json_documents(
+    name: str, text: str, make_object: Callable[[list[tuple[str, Any]]], Any] | None = None
+) -> list[Any]:
     """One value, or several in a row as in JSON Lines. Numbers stay text."""
-    decoder, found, place = json.JSONDecoder(parse_int=str, parse_float=lambda text: text.removesuffix(".0")), [], 0
+    decoder = json.JSONDecoder(
+        parse_int=str, parse_float=lambda text: text.removesuffix(".0"), object_pairs_hook=make_object
+    )
+    found, place = [], 0
     try:
         while start := re.compile(r"\S").search(text, place):
             value, place = decoder.raw_decode(text, start.start())

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from slicecast.model.texts import Texts
 from slicecast.schedules.dialects import own_dialect
 from slicecast.schedules.engine import Schedules
 from slicecast.sources import airflow, crontab, github, kubernetes, table, timers, toml
+from slicecast.sources.controlm.translation import Exports
 from slicecast.sources.drafts import remove, with_draft
 from slicecast.sources.files import Gathered
 from slicecast.sources.naming import unique_names
@@ -28,7 +30,9 @@ from slicecast.sources.sheet import Sheet, SourceFile
 from slicecast.sources.tidying import tidy
 from slicecast.sources.validate import Validation
 
-READERS: dict[str, Callable[[SourceFile], Sheet]] = {
+type Readers = Mapping[str, Callable[[SourceFile], Sheet]]
+
+READERS: Readers = {
     "table": table.read,
     "toml": toml.read,
     "crontab": crontab.read,
@@ -73,7 +77,12 @@ def read_estate(
 ) -> Estate:
     layers = [project, *drafts]
     passed_over = [problem for layer in layers for problem in layer.gathered.passed_over]
-    by_layer = [[*_sheets(layer.gathered, passed_over, progress), layer.inline] for layer in layers]
+    exported = [file for layer in layers for file in layer.gathered.files if file.format == "controlm"]
+    overrides = [override for layer in layers for override in layer.overrides]
+    progress("Reading", 0)
+    exports = Exports(exported, calendars, partial(_day_starts, defaults, overrides))
+    readers = {**READERS, "controlm": exports.read}
+    by_layer = [[*_sheets(layer.gathered, readers, passed_over, progress), layer.inline] for layer in layers]
     sheets = [pair for own in by_layer for pair in own]
     if (total := sum(len(sheet.keys) for _, sheet in sheets)) > MAX_JOBS:
         raise InputError(
@@ -94,7 +103,7 @@ def read_estate(
     shown = keys["schedule"].map(own_dialect)
     for dialect in set(shown.values) - {""}:
         keys.columns["dialect"] = keys["dialect"].put(shown.test(dialect.__eq__), dialect)
-    validation = Validation(keys, default_duration, calendars)
+    validation = Validation(keys, default_duration, exports.calendars)
     problems = [(file.source.on_error == "skip", problem) for file, sheet in sheets for problem in sheet.problems]
     problems += [(bool(skips_row[row]), problem) for row, problem in validation.problems]
     problems += [(True, problem) for layer in layers for problem in layer.gathered.skipped]
@@ -102,15 +111,37 @@ def read_estate(
     notes = [note for _, sheet in sheets for note in sheet.notes]
     remarks = Remarks(sorted(problem for skip, problem in problems if skip), passed_over, warnings, notes)
     unreadable = [problem for skip, problem in problems if not skip]
-    return Estate(validation.jobs, validation.schedules, remarks, faults, unreadable)
+    return Estate(
+        validation.jobs, validation.schedules, remarks, faults, unreadable, _services(by_layer, validation.jobs)
+    )
 
 
-def _sheets(gathered: Gathered, passed_over: list[Problem], progress: Progress) -> Iterator[tuple[SourceFile, Sheet]]:
+def _day_starts(defaults: Mapping[str, str], overrides: Overrides, file: SourceFile, jobs: Keys) -> Texts:
+    """For a reader whose times count from the New Day."""
+    keys = _with_source(file, Sheet(jobs))
+    _fill(keys, defaults)
+    apply_overrides(keys, [(override, place) for override, place in overrides if override.set.day_start])
+    return keys["day_start"]
+
+
+def _services(by_layer: Sequence[Sequence[tuple[SourceFile, Sheet]]], jobs: JobTable) -> dict[str, Service]:
+    """A later layer's service of a job replaces an earlier one's. Names need not differ, so a second adds its job's."""
+    declared = {each.jobs[0]: (name, each) for own in by_layer for _, sheet in own for name, each in sheet.services}
+    valid, services = set(jobs.names.values if declared else ()), dict[str, Service]()
+    for job, (name, service) in sorted(declared.items()):
+        if job in valid:
+            services[f"{name} ({job})" if name in services else name] = service
+    return services
+
+
+def _sheets(
+    gathered: Gathered, readers: Readers, passed_over: list[Problem], progress: Progress
+) -> Iterator[tuple[SourceFile, Sheet]]:
     files = timers.with_drop_ins(gathered.files)
     for done, file in enumerate(files):
         progress("Reading", done / len(files))
-        sheet = _read(file)
-        if len(sheet.keys) or sheet.problems:
+        sheet = _read(file, readers)
+        if len(sheet.keys) or sheet.problems or sheet.has_calendars:
             yield file, sheet
         elif file.named or file.format == "table":
             yield file, Sheet(warnings=[Problem(file.name, 0, "has no jobs. If it is an export, it may have failed.")])
@@ -128,9 +159,9 @@ def _named(sheets: Sequence[tuple[SourceFile, Sheet]], defaults: Mapping[str, st
     return keys, np.repeat(skips, ints([len(sheet.keys) for _, sheet in sheets]))
 
 
-def _read(file: SourceFile) -> Sheet:
+def _read(file: SourceFile, readers: Readers) -> Sheet:
     try:
-        return READERS[file.format](file)
+        return readers[file.format](file)
     except InputError as error:
         return Sheet(problems=error.problems)
 
@@ -142,7 +173,7 @@ def _with_source(file: SourceFile, sheet: Sheet) -> Keys:
         keys,
         sheet.defaults | file.source.defaults.cells() | {column_of(key): value for key, value in file.captured.items()},
     )
-    if prefix := "".join(f"{value}/" for value in file.captured.values()):
+    if prefix := file.prefix:
         for column in keys.columns.keys() & {"name", PROGRAM}:
             keys.columns[column] = keys[column].map(lambda name: name and prefix + name)
     return keys

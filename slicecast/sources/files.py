@@ -27,6 +27,7 @@ _MOST_BYTES = {
     "": MAX_DOCUMENT_BYTES,
     "kubernetes": MAX_DOCUMENT_BYTES,
     "airflow": MAX_DOCUMENT_BYTES,
+    "controlm": MAX_DOCUMENT_BYTES,
 }
 
 

@@ -23,6 +23,8 @@ _CRON_JOB = re.compile(r"""kind["']?\s*:\s*["']?(?i:CronJob)""")
 _KUBERNETES = re.compile(r"""(?m)^\W*apiVersion["']?\s*:|"apiVersion"\s*:""")
 _WORKFLOW = re.compile(r"""(?:^|[\r\n])["']?(?:on|true)["']?\s*:""")
 _DAGS = re.compile(r"""["\n]dags"?\s*:\s*(?:\[\s*(?:\]|\{)|-)""")
+_CONTROLM_JSON = re.compile(r'"Type"\s*:\s*"(?:Job:|Calendar:|(?:Simple)?Folder"\s*,\s*"ControlmServer")')
+_CONTROLM_XML = re.compile(r"<DEF(?:TABLE|FOLDER|JOB|CAL)\b")
 
 
 def by_name(path: Path, folder: str) -> str:
@@ -37,6 +39,8 @@ def by_name(path: Path, folder: str) -> str:
 
 def of_document(text: str, source: Source, *, named: bool) -> str:
     """For YAML and JSON. Searching is far quicker than parsing every such file of a repository."""
+    if is_json(text) and _CONTROLM_JSON.search(text):
+        return "controlm"
     if _CRON_JOB.search(text) or (named and _KUBERNETES.search(text)):
         return "kubernetes"
     if _DAGS.search(text) and re.search("dag_id|total_entries", text):
@@ -55,6 +59,8 @@ def by_shape(text: str, source: Source, *, named: bool) -> str:
     head = text[:SNIFFED_BYTES]
     if "\0" in head:
         return ""
+    if re.match(r"\ufeff?\s*<", head) and _CONTROLM_XML.search(head):
+        return "controlm"
     if looks_like_crontab(head):
         return "crontab"
     if re.match(r"(?:\s|#.*\n)*+\[\[\s*jobs\s*\]\]", head):

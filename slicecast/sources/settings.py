@@ -1,18 +1,19 @@
 """What the project file says about sources, jobs and overrides."""
 
 import codecs
+import re
 from collections.abc import Callable
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, create_model
+from pydantic import BeforeValidator, Field, StrictBool, create_model
 
 from slicecast.model.errors import BadValueError
 from slicecast.model.keys import JOB_KEYS, LABEL, LIST_KEYS, PAIR_KEYS, one_of
-from slicecast.model.moments import DATE_ORDERS
-from slicecast.model.settings import Globs, Section, Text, TextList, as_text, checked, parsed
+from slicecast.model.moments import DATE_ORDERS, parse_clock_time
+from slicecast.model.settings import Globs, Section, Text, TextList, ZoneName, as_text, checked, parsed
 from slicecast.model.wording import quote
 
-FORMATS = ("table", "toml", "crontab", "system-crontab", "kubernetes", "systemd", "github", "airflow")
+FORMATS = ("table", "toml", "crontab", "system-crontab", "kubernetes", "systemd", "github", "airflow", "controlm")
 
 
 def _unless_blank(parse: Callable[[str], object]) -> Callable[[str], object]:
@@ -68,6 +69,15 @@ class FileOptions(Section):
     sheet: Text | None = None
 
 
+def is_time(user_daily: str) -> bool:
+    """Or else it is the name of a job."""
+    return bool(re.fullmatch(r"[\d:.]*", user_daily))
+
+
+def _parse_weekday(name: str) -> str:
+    return one_of("mon", "sun")(name.lower().removesuffix("day"))
+
+
 class Source(FileOptions):
     path: Text
     format: Annotated[str, parsed(one_of(*FORMATS))] | None = None
@@ -75,6 +85,12 @@ class Source(FileOptions):
     defaults: JobValues = Field(default_factory=JobValues)
     columns: dict[str, Text] = Field(default_factory=dict)
     ignore_columns: TextList = Field(default_factory=list)
+    include_manual: StrictBool = False
+    user_dailies: dict[str, Annotated[str, checked(lambda how: is_time(how) and parse_clock_time(how))]] = Field(
+        default_factory=dict
+    )
+    first_weekday: Annotated[str, parsed(_parse_weekday)] | None = None
+    time_zones: dict[str, ZoneName] = Field(default_factory=dict)
 
 
 class Override(Section):

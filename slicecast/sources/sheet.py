@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from slicecast.model.arrays import ints
 from slicecast.model.errors import Problem
 from slicecast.model.jobs import Keys
+from slicecast.model.site import Service
 from slicecast.model.texts import Texts
 from slicecast.sources.settings import Source
 
@@ -27,6 +28,11 @@ class SourceFile:
     def stem(self) -> str:
         return PurePosixPath(self.name).stem
 
+    @property
+    def prefix(self) -> str:
+        """What its path captures, which goes before the names of its jobs."""
+        return "".join(f"{value}/" for value in self.captured.values())
+
 
 @dataclass
 class Sheet:
@@ -37,6 +43,8 @@ class Sheet:
     warnings: list[Problem] = field(default_factory=list)
     notes: list[Problem] = field(default_factory=list)
     defaults: dict[str, str] = field(default_factory=dict)  # the scheduler's own, which the source's beat
+    services: list[tuple[str, Service]] = field(default_factory=list)  # each of one job
+    has_calendars: bool = False
 
 
 def keys_of(jobs: Sequence[tuple[int, dict[str, str]]]) -> Keys:

@@ -1,0 +1,1 @@
+"""Control-M exports. Both formats become `definitions`, which `translation` turns into ordinary job keys."""

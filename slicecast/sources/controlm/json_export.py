@@ -1,0 +1,242 @@
+"""Automation API JSON. Objects are told apart by `Type`, and a folder's jobs stand among its properties."""
+
+import re
+from itertools import accumulate
+from typing import Any
+
+from slicecast.model.errors import BadValueError, InputError, Problem
+from slicecast.model.limits import MAX_DEPTH
+from slicecast.model.wording import quote, suggest
+from slicecast.sources.controlm.definitions import (
+    AUTOMATIC,
+    MANUAL,
+    Deadline,
+    Definition,
+    Export,
+    Kind,
+    Unmodelled,
+)
+from slicecast.sources.controlm.flows import Flows
+from slicecast.sources.controlm.json_parts import PARTS, read_if
+from slicecast.sources.controlm.json_values import (
+    ARRAYS,
+    CYCLE_KEYS,
+    LINE,
+    TWICE,
+    WHEN_KEYS,
+    Object,
+    flag,
+    inline_calendars,
+    is_by_hand,
+    line_of,
+    members,
+    once_each,
+    read_calendar,
+    read_cycle,
+    read_when,
+    section,
+    text,
+    texts,
+    unknown_keys,
+)
+from slicecast.sources.documents import json_documents
+from slicecast.sources.sheet import SourceFile
+
+_PLACED = re.compile(r'"Type"(?=\s*:\s*"(?:Job|Folder|SimpleFolder|SubFolder|Flow|Calendar:(?!RuleBased")))')
+_FOLDERS = {"Folder": Kind.SMART_FOLDER, "SubFolder": Kind.SMART_FOLDER, "SimpleFolder": Kind.FOLDER}
+_TEXTS = {
+    "Host": "host",
+    "Application": "application",
+    "SubApplication": "sub_application",
+    "RunAs": "owner",
+    "Description": "description",
+    "TimeZone": "zone",
+    "Priority": "priority",
+    "DaysKeepActive": "days_kept",
+    "ControlmServer": "server",
+}
+_FLAGS = {"Critical": "critical", "Confirm": "confirm", "RunAsDummy": "dummy"}
+_UNMODELLED = {
+    "RunOnAllAgentsInGroup": Unmodelled.ALL_HOSTS,
+    "RetroactiveOrder": Unmodelled.RETROACTIVE,
+    "EndFolder": Unmodelled.ENDS_FOLDER,
+}
+_RARE = frozenset((*_FLAGS, *_UNMODELLED, *CYCLE_KEYS, "OrderMethod", "AdjustEvents", "ReferencePath"))
+_READ = _RARE | WHEN_KEYS | {*_TEXTS, *ARRAYS, "Type", "Name", "Event", "Events", "Sequence", "Included", "Excluded"}
+_FOR_FOLDERS_TOO = ("ControlmServer", "OrderMethod", "AdjustEvents")
+
+
+def read(file: SourceFile) -> Export:
+    reading = _Reading(file.name)
+    for document in _documents(file):
+        try:
+            if type(document) not in (dict, list):
+                raise BadValueError("is not an object of folders. Export it again.")
+            reading.read(once_each(document) if type(document) is dict else {"Folders": document})
+        except BadValueError as error:
+            raise InputError([Problem(file.name, 0, str(error))]) from None
+    return reading.export
+
+
+def _documents(file: SourceFile) -> list[Any]:
+    """JSON's parser keeps no lines, so each object that may be named in a message is given its own as a key."""
+    first, *rest = pieces = _PLACED.split(file.text)
+    breaks = accumulate(piece.count("\n") for piece in pieces)
+    marked = (f'"{LINE}":{before + 1},"Type"{piece}' for before, piece in zip(breaks, rest, strict=False))
+    try:
+        return json_documents(file.name, "".join([first, *marked]), _object)
+    except InputError:
+        # The column of a mistake is the one in the file.
+        json_documents(file.name, file.text)
+        raise
+
+
+def _object(pairs: list[tuple[str, Any]]) -> Object:
+    """Of two jobs with one key, a plain parser would lose the first."""
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        for key, value in pairs:
+            if value != found[key] and (key in _READ or type(value) is dict):
+                found[TWICE] = key
+    return found
+
+
+class _Reading:
+    def __init__(self, name: str) -> None:
+        self._name, self.export = name, Export()
+        self._flows: list[tuple[str, Object, list[Definition]]] = []  # each with the folders around it
+        self._whens: dict[str, tuple[Any, ...]] = {}
+
+    def read(self, document: Object) -> None:
+        root, flows = Definition(Kind.FOLDER, "", 0), Flows()
+        self._fill(root, document, {}, [])
+        for flow in self._flows:
+            self._link(*flow, flows)
+        self._flows.clear()
+        self.export.top += root.children
+
+    def _fill(self, own: Definition, given: Object, defaults: Object, around: list[Definition]) -> None:
+        """Reads the objects that a job or folder holds."""
+        if len(around) > MAX_DEPTH:
+            raise InputError([Problem(self._name, own.line, f"is nested deeper than the limit of {MAX_DEPTH} levels.")])
+        if "Defaults" in given:
+            defaults = _with_defaults(defaults, section(given, "Defaults"))
+        for name, inner in members(given):
+            kind = inner.get("Type")
+            if type(kind) is not str:
+                if own.kind is not Kind.JOB and name != "Defaults" and inner.keys() & {"Command", "FileName", "When"}:
+                    raise BadValueError(f'{quote(name)} has no Type. Give it one, like "Type": "Job:Command".')
+            elif reader := PARTS.get(kind):
+                reader(own, name, inner)
+            elif kind.startswith("If"):
+                read_if(own, inner)
+            elif own.kind is not Kind.JOB:
+                self._hold(own, name, inner, defaults, [*around, own])
+
+    def _hold(self, folder: Definition, name: str, given: Object, defaults: Object, around: list[Definition]) -> None:
+        kind: str = given["Type"]
+        if kind.startswith("Job:") or kind == "Job":
+            folder.children.append(self._definition(Kind.JOB, name, given, defaults, around))
+        elif kind in _FOLDERS:
+            folder.children.append(self._definition(_FOLDERS[kind], name, given, defaults, around))
+        elif kind == "Flow":
+            self._flows.append((name, given, around))
+        elif kind.startswith("Calendar:"):
+            try:
+                server = text(given, "Server")
+                server = "" if server.lower() in ("global", "all", "*") else server
+                self.export.calendars[server, name] = read_calendar(name, once_each(given))
+            except BadValueError as error:
+                self.export.problems.append(Problem(self._name, line_of(given), str(error), f"calendar {name}"))
+        elif kind.lower().startswith(("job", "flow")) or "folder" in kind.lower() or "Command" in given:
+            advice = suggest(kind, ["Job:Command", "Job:Script", "Job:Dummy", "Flow", *_FOLDERS])
+            raise BadValueError(f"{quote(name)} has the unknown Type {quote(kind)}. {advice}")
+
+    def _definition(
+        self, kind: Kind, name: str, given: Object, defaults: Object, around: list[Definition]
+    ) -> Definition:
+        own = Definition(kind, name or "?", line_of(given))
+        if defaults:
+            given = _merged(defaults.get("Job" if kind is Kind.JOB else given["Type"], {}), given)
+        try:
+            self._fill(own, given, defaults, around)
+            if not name:
+                raise BadValueError("has no Name. Give it one.")
+            self._read_properties(own, once_each(given))
+        except BadValueError as error:
+            own.fault = str(error)
+        return own
+
+    def _read_properties(self, own: Definition, given: Object) -> None:
+        for key, attribute in _TEXTS.items():
+            if key in given:
+                setattr(own, attribute, value.strip() if type(value := given[key]) is str else text(given, key))
+        if "When" in given:
+            if not (found := self._whens.get(key := repr(given["When"]))):
+                when = section(given, "When")
+                window = text(when, "FromTime"), text(when, "ToTime")
+                found = read_when(when), window, is_by_hand(when), inline_calendars(when), unknown_keys(when)
+                self._whens[key] = found
+            own.when, own.window, own.by_hand, own.calendars, unknown = found
+            own.unmodelled += unknown
+        if not _RARE.isdisjoint(given):
+            _read_rare(own, given)
+        if (kind := given["Type"]) == "Job:Dummy":
+            own.dummy = True
+        elif kind == "Job:SLAManagement":
+            own.dummy, own.deadline = True, _deadline(given)
+            own.unmodelled += (Unmodelled.DEADLINE,) * (not own.deadline)
+        elif kind.startswith("Job:FileWatcher") and not own.dummy:
+            own.unmodelled += (Unmodelled.FILE_WATCH,)
+
+    def _link(self, name: str, flow: Object, around: list[Definition], flows: Flows) -> None:
+        try:
+            flows.link(texts(once_each(flow), "Sequence"), around)
+        except BadValueError as error:
+            if len(around) == 1:
+                raise InputError([Problem(self._name, line_of(flow), str(error), f"flow {name}")]) from None
+            around[-1].fault = f"the flow {quote(name)} on line {line_of(flow)}: {error}"
+
+
+def _merged(under: Object, over: Object) -> Object:
+    """A job's When keeps those keys of the default one that it does not give."""
+    merged = {key: value for key, value in under.items() if key not in CYCLE_KEYS or CYCLE_KEYS.isdisjoint(over)} | over
+    if type(under.get("When")) is dict and type(over.get("When")) is dict:
+        merged["When"] = under["When"] | over["When"]
+    return merged
+
+
+def _with_defaults(outer: Object, given: Object) -> Object:
+    """For each type. A default When on the folder too would overrule a job that has its own."""
+    general = {key: value for key, value in given.items() if key not in ("Job", *_FOLDERS)}
+    shared = {key: general[key] for key in _FOR_FOLDERS_TOO if key in general}
+    return {
+        kind: _merged(_merged(outer.get(kind, {}), general if kind == "Job" else shared), section(given, kind))
+        for kind in ("Job", *_FOLDERS)
+    }
+
+
+def _read_rare(own: Definition, given: Object) -> None:
+    for key in sorted(_RARE.intersection(given)):
+        if key in _FLAGS:
+            setattr(own, _FLAGS[key], flag(given, key))
+        elif key in _UNMODELLED:
+            own.unmodelled += (_UNMODELLED[key],) * flag(given, key)
+        elif key in CYCLE_KEYS:
+            own.cycle = read_cycle(given, key) if section(given, key) else own.cycle
+        elif key == "ReferencePath":
+            own.unmodelled += (Unmodelled.REFERENCE,) * bool(text(given, key))
+        elif key == "OrderMethod":
+            method = text(given, key)
+            own.order_method = {"": AUTOMATIC, "automatic": AUTOMATIC, "manual": MANUAL}.get(method.lower(), method)
+        elif (word := text(given, key).lower()) in ("dummy", "bridge"):
+            own.adjust_events = word
+        else:
+            own.adjust_events = "drop" * flag(given, key)
+
+
+def _deadline(given: Object) -> Deadline | None:
+    by, within, service = section(given, "CompleteBy"), section(given, "CompleteIn"), text(given, "ServiceName")
+    if by:
+        return Deadline(service, text(by, "Time"), text(by, "Days"))
+    return Deadline(service, text(within, "Time"), from_ordering=True) if within else None

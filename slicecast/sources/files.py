@@ -46,7 +46,8 @@ class Gathered:
     def digest(self) -> str:
         digest = hashlib.sha256(repr((self.problems, self.unreadable, self.skipped)).encode())
         for file in (*self.files, *self.date_lists.values(), *filter(None, [self.history])):
-            digest.update(f"{file.name!r}{len(file.text)}{file.text}".encode() + file.data)
+            for part in (f"{file.name!r}{len(file.text)}".encode(), file.text.encode(), file.data):
+                digest.update(part)
         return digest.hexdigest()
 
 

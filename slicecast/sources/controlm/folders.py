@@ -60,14 +60,14 @@ class Job:
     name: str
     own: Definition
     scope: Scope  # its folder's
+    not_forecast: str = ""
+    fault: BadValueError | None = None
     calendar: str = ""
     waits: Waits = ()
     adds: tuple[str, ...] = ()
     deletes: tuple[str, ...] = ()
     after_if_scheduled: tuple[str, ...] = ()
     unmodelled: tuple[str, ...] = ()
-    not_forecast: str = ""
-    fault: BadValueError | None = None
 
     @property
     def cycle(self) -> Cycle | None:
@@ -185,7 +185,7 @@ class Walk:
         return end
 
     def _job(self, own: Definition, name: str, scope: Scope) -> Job:
-        job = Job(name, own, scope, not_forecast=scope.not_forecast, fault=scope.fault)
+        job = Job(name, own, scope, scope.not_forecast, scope.fault)
         try:
             # A job that is never ordered still shows that its events do not come from outside.
             if own.adds:
@@ -210,10 +210,9 @@ class Walk:
             job.waits += waits
             job.deletes = tuple(map(events.spelt, own.deletes))
             job.unmodelled += unsure + events.unmodelled_dates(own.waits + own.adds + own.deletes)
-        if not all(expected := self._use.expected(job.waits)):
-            job.not_forecast = _CONDITIONAL
-        else:
-            job.waits = expected
+        if job.waits:
+            job.waits = self._use.expected(job.waits)
+            job.not_forecast = "" if all(job.waits) else _CONDITIONAL
 
     def _order_dates(self, own: Definition, scope: Scope) -> _Days:
         key = own.when, scope.context, own.calendars

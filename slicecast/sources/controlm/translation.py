@@ -1,8 +1,10 @@
 """Turns the definitions of Control-M exports into ordinary job keys."""
 
+import gc
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cache
 
 from slicecast.model.arrays import ints
@@ -34,9 +36,22 @@ _LOCK_MODES = {"": "exclusive", "e": "exclusive", "exclusive": "exclusive", "s":
 _PAIR_MARKS = re.compile("[,;=]")
 
 
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """Reading makes a million objects and no garbage, and searching them takes a fifth of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 class Exports:
     """Read together, since one's jobs may need another's calendars and events."""
 
+    @_no_collection()
     def __init__(self, files: Sequence[SourceFile], calendars: Mapping[str, Calendar], day_starts: DayStarts) -> None:
         self._exports, self._day_starts = {id(file): _parsed(file) for file in files}, day_starts
         exports = self._exports.values()
@@ -53,6 +68,7 @@ class Exports:
         """The project's, the listed ones of the exports, and the date rules of the jobs read so far."""
         return self._library.calendars
 
+    @_no_collection()
     def read(self, file: SourceFile) -> Sheet:
         export, walk = self._exports.pop(id(file)), Walk(file.source, self._library, self._use)
         # Where a folder names no server, Control-M has only one.
@@ -155,12 +171,12 @@ class _Cells:
             "0s" if own.dummy else "",
             scope.ordered_by,
             scope.after and self._prefix + scope.after,
-            ", ".join([self._prefix + name for name in job.after_if_scheduled]),
-            ", ".join(map("|".join, job.waits)),
+            ", ".join([self._prefix + name for name in job.after_if_scheduled]) if job.after_if_scheduled else "",
+            ", ".join(map("|".join, job.waits)) if job.waits else "",
             ", ".join(job.deletes),
             "true" if confirm else "",
             needs,
-            self._locks(own.locks, scope.server * self._by_server),
+            self._locks(own.locks, scope.server * self._by_server) if own.locks else "",
             values.priority(own.priority or scope.defaults.priority),
             "true" if own.critical else "",
             "; ".join(dict.fromkeys(unmodelled)) if unmodelled else "",

@@ -12,6 +12,7 @@ from slicecast.sources.controlm import actions, values
 from slicecast.sources.controlm.definitions import (
     AUTOMATIC,
     CLOSE,
+    EVERY_DAY,
     OPEN,
     OR,
     Deadline,
@@ -67,7 +68,7 @@ def read(file: SourceFile) -> Export:
 class _Reading:
     def __init__(self, name: str, lines_before: int) -> None:
         self._name, self.lines_before, self.export = name, lines_before, Export()
-        self.parser = expat.ParserCreate()
+        self.parser = expat.ParserCreate(intern=None)
         self.parser.StartElementHandler, self.parser.EndElementHandler = self._start, self._end
         self.parser.EntityDeclHandler = self._refuse_entity
         self._depth = 0
@@ -141,8 +142,9 @@ class _Reading:
             get("DESCRIPTION", "").strip(),
             get("TIMEZONE", "").strip(),
             get("PRIORITY", ""),
-            window=(get("TIMEFROM", "").strip(), get("TIMETO", "").strip()),
-            days_kept=get("MAXWAIT", "").strip(),
+            EVERY_DAY,
+            (get("TIMEFROM", "").strip(), get("TIMETO", "").strip()),
+            get("MAXWAIT", "").strip(),
         )
         if self._open and self._open[-1].kind is Kind.JOB:
             raise InputError([self._problem("has a job or folder inside a job. Close each <JOB> before the next.")])

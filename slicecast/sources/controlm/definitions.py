@@ -48,6 +48,7 @@ class Unmodelled(StrEnum):
     REOPENS = "its From and To times on the further days that it is kept active"
     KEPT_LONG = "being kept active for more than 14 days"
     CYCLES_ON = "cycles on the further days that it is kept active"
+    CYCLE_EVENT = "how often an event from outside lets it cycle (it is taken to be there each time)"
     SEQUENCE = "an interval sequence's drift (the intervals are counted from its first due time)"
     DAILY_ZONE = "a User Daily's time in another zone than the server's (the job's is used)"
 

@@ -106,15 +106,19 @@ def _either(alternatives: list[Waits]) -> Waits:
     )
 
 
+def consumed(own: Definition) -> set[str]:
+    """The events that it waits for and then deletes."""
+    return {name for name, _ in own.deletes} & {item[0] for item in own.waits if not isinstance(item, str)}
+
+
 class EventUse:
     """What all the exports together do with each event's name."""
 
     def __init__(self, definitions: list[Definition]) -> None:
         self.waiters = Counter(item[0] for each in definitions for item in each.waits if type(item) is tuple)
         self.deleters = Counter(name for each in definitions for name, _ in each.deletes)
-        conditional = {name for each in definitions for name, _ in each.may_add}
-        conditional -= {name for each in definitions for name, _ in each.adds} if conditional else set()
-        self._conditional = set(map(plain, conditional))
+        self.added = {name for each in definitions for name, _ in each.adds}
+        self._conditional = {plain(name) for each in definitions for name, _ in each.may_add if name not in self.added}
 
     def expected(self, waits: Waits) -> Waits:
         """Without the events that come only on a condition. Left in, they would be taken to come from outside."""

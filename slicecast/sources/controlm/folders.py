@@ -210,6 +210,8 @@ class Walk:
             job.waits += waits
             job.deletes = tuple(map(events.spelt, own.deletes))
             job.unmodelled += unsure + events.unmodelled_dates(own.waits + own.adds + own.deletes)
+        if job.cycle and not events.consumed(own) <= self._use.added:
+            job.unmodelled += (Unmodelled.CYCLE_EVENT,)
         if job.waits:
             job.waits = self._use.expected(job.waits)
             job.not_forecast = "" if all(job.waits) else _CONDITIONAL

@@ -27,6 +27,7 @@ class Timing(NamedTuple):
     cycle: Cycle | None = None
     can_wait: bool = False
     dummy: bool = False
+    consumes: bool = False  # an event, so that each cycle waits for it anew
 
 
 class Times(NamedTuple):
@@ -90,8 +91,6 @@ def _cycled(times: Times, timing: Timing, cycle: Cycle, due: int, last: int, day
     """A cyclic job never runs beside itself."""
     reruns = values.whole(cycle.times, "the number of reruns", 0, 9999)
     runs = slice(reruns + 1 if reruns else None)
-    # Each listed time belongs to the working day that holds it.
-    end = min(last + 1, DAY)
     if cycle.at:
         listed = sorted({(values.time_of_day(text, "the cycle's time") - day_start) % DAY for text in cycle.at})
         if not (listed := [at for at in listed if due <= at <= last or at + DAY <= last][runs]):
@@ -103,7 +102,7 @@ def _cycled(times: Times, timing: Timing, cycle: Cycle, due: int, last: int, day
         raise BadValueError(f"a cycle cannot count from {quote(cycle.counted_from)}. Use Start, End or Target.")
     steps = list(map(values.interval, cycle.intervals or (cycle.every,)))
     if len(set(steps)) > 1:
-        listed = [at for at in accumulate(steps, initial=due) if at < end][runs]
+        listed = [at for at in accumulate(steps, initial=due) if at <= last][runs]
         drifts = counted_from == "end" or (counted_from == "start" and timing.can_wait)
         unmodelled = times.unmodelled + (Unmodelled.SEQUENCE,) * drifts
         return times._replace(schedule=_schedule(listed, day_start), overlap="queue", unmodelled=unmodelled)
@@ -114,11 +113,18 @@ def _cycled(times: Times, timing: Timing, cycle: Cycle, due: int, last: int, day
     if counted_from == "target" and every:
         listed = list(range(due, last + 1, every))[: reruns + 1 if reruns else None]
         return times._replace(schedule=_schedule(listed, day_start), overlap="skip")
-    from_start = counted_from == "start" and every
-    repeat = f"every={format_seconds(every)}, from={'start' if from_start else 'end'}" + f", times={reruns}" * bool(
-        reruns
-    )
-    return times._replace(repeat=repeat, overlap="queue" if from_start else "")
+    return _repeated(times, timing, every, reruns, from_start=counted_from == "start")
+
+
+def _repeated(times: Times, timing: Timing, every: int, reruns: int, *, from_start: bool) -> Times:
+    """An event is deleted only as the run ends, so a repeat that came due before then must not start on it."""
+    if from_start and timing.consumes and every <= MINUTE and not timing.dummy:
+        every = 0
+    limit = f", times={reruns}" * bool(reruns)
+    if not from_start or not every:
+        return times._replace(repeat=f"every={format_seconds(every)}, from=end{limit}")
+    overlap = "skip" if timing.consumes else "queue"
+    return times._replace(repeat=f"every={format_seconds(every)}, from=start{limit}", overlap=overlap)
 
 
 def _schedule(offsets: list[int], day_start: int) -> str:

@@ -20,7 +20,7 @@ from slicecast.sources.controlm import json_export, values, xml_export
 from slicecast.sources.controlm.adjusting import adjust_events
 from slicecast.sources.controlm.calendars import Library
 from slicecast.sources.controlm.definitions import Export, Unmodelled, everything
-from slicecast.sources.controlm.events import EventUse, plain
+from slicecast.sources.controlm.events import EventUse, consumed, plain
 from slicecast.sources.controlm.folders import Job, Walk, named
 from slicecast.sources.controlm.timing import Times, Timing, service_of, times_of
 from slicecast.sources.sheet import Sheet, SourceFile
@@ -153,6 +153,7 @@ class _Cells:
             own.cycle or scope.cycle,
             bool(linked or own.pools or own.locks or confirm),
             own.dummy,
+            bool(own.deletes and job.cycle and consumed(own)),
         )
         times: Times = self._times(timing, day_start)
         needs, patterns = self._needs(own.pools)

@@ -154,6 +154,7 @@ def write_xml(path: Path, folders: list[list[Job]]) -> None:
 
 
 WRITERS = {"csv": write_csv, "json": write_json, "xml": write_xml}
+CASES = (("Chains of events, with pools", True, "1d"), ("No job waits", False, "30d"), ("No job waits", False, "1d"))
 
 
 def write_project(folder: Path, kind: str, folders: list[list[Job]], duration: str) -> None:
@@ -165,10 +166,9 @@ def write_project(folder: Path, kind: str, folders: list[list[Job]], duration: s
 
 @click.command()
 @click.option("--jobs", "size", default=60_000, show_default=True)
-@click.option("--duration", default="1d", show_default=True)
 @click.option("--repeats", default=3, show_default=True)
-def main(size: int, duration: str, repeats: int) -> None:
-    for title, linked in (("Chains of events, with pools", True), ("No job waits", False)):
+def main(size: int, repeats: int) -> None:
+    for title, linked, duration in CASES:
         with tempfile.TemporaryDirectory() as name:
             folders, places = estate(size, linked=linked), {kind: Path(name, kind) for kind in WRITERS}
             for kind, place in places.items():

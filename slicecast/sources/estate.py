@@ -141,7 +141,7 @@ def _sheets(
     for done, file in enumerate(files):
         progress("Reading", done / len(files))
         sheet = _read(file, readers)
-        if len(sheet.keys) or sheet.problems or sheet.has_calendars:
+        if len(sheet.keys) or sheet.problems or sheet.shared:
             yield file, sheet
         elif file.named or file.format == "table":
             yield file, Sheet(warnings=[Problem(file.name, 0, "has no jobs. If it is an export, it may have failed.")])

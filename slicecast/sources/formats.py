@@ -23,7 +23,9 @@ _CRON_JOB = re.compile(r"""kind["']?\s*:\s*["']?(?i:CronJob)""")
 _KUBERNETES = re.compile(r"""(?m)^\W*apiVersion["']?\s*:|"apiVersion"\s*:""")
 _WORKFLOW = re.compile(r"""(?:^|[\r\n])["']?(?:on|true)["']?\s*:""")
 _DAGS = re.compile(r"""["\n]dags"?\s*:\s*(?:\[\s*(?:\]|\{)|-)""")
-_CONTROLM_JSON = re.compile(r'"Type"\s*:\s*"(?:Job:|Calendar:|(?:Simple)?Folder"\s*,\s*"ControlmServer")')
+_CONTROLM_JSON = re.compile(
+    r'"Type"\s*:\s*"(?:Job:|Calendar:|WorkloadPolicy"|(?:Simple)?Folder"\s*,\s*"ControlmServer")'
+)
 _CONTROLM_XML = re.compile(r"<DEF(?:TABLE|FOLDER|JOB|CAL)\b")
 
 

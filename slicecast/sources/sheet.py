@@ -44,7 +44,7 @@ class Sheet:
     notes: list[Problem] = field(default_factory=list)
     defaults: dict[str, str] = field(default_factory=dict)  # the scheduler's own, which the source's beat
     services: list[tuple[str, Service]] = field(default_factory=list)  # each of one job
-    has_calendars: bool = False
+    shared: bool = False  # it bears on other files' jobs, as an export of calendars does
 
 
 def keys_of(jobs: Sequence[tuple[int, dict[str, str]]]) -> Keys:

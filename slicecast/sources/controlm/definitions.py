@@ -142,6 +142,7 @@ class Export:
     top: list[Definition] = field(default_factory=list)
     calendars: dict[tuple[str, str], Calendar | When] = field(default_factory=dict)  # by server, if any, and name
     problems: list[Problem] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
 
 
 def everything(definitions: list[Definition]) -> list[Definition]:

@@ -1,6 +1,7 @@
 """Automation API JSON. Objects are told apart by `Type`, and a folder's jobs stand among its properties."""
 
 import re
+from collections.abc import Iterable
 from itertools import accumulate
 from typing import Any
 
@@ -63,6 +64,7 @@ _UNMODELLED = {
 }
 _RARE = frozenset((*_FLAGS, *_UNMODELLED, *CYCLE_KEYS, "OrderMethod", "AdjustEvents", "ReferencePath"))
 _READ = _RARE | WHEN_KEYS | {*_TEXTS, *ARRAYS, "Type", "Name", "Event", "Events", "Sequence", "Included", "Excluded"}
+_NO_BEARING = ("Notify", "Action", "Tag", "ConnectionProfile", "Driver", "SiteStandard", "FolderClientData")
 _FOR_FOLDERS_TOO = ("ControlmServer", "OrderMethod", "AdjustEvents")
 
 
@@ -122,19 +124,22 @@ class _Reading:
         if "Defaults" in given:
             defaults = _with_defaults(defaults, section(given, "Defaults"))
         for name, inner in members(given):
-            kind = inner.get("Type")
-            if type(kind) is not str:
-                if own.kind is not Kind.JOB and name != "Defaults" and inner.keys() & {"Command", "FileName", "When"}:
-                    raise BadValueError(f'{quote(name)} has no Type. Give it one, like "Type": "Job:Command".')
-            elif reader := PARTS.get(kind):
+            kind = word.strip() if type(word := inner.get("Type")) is str else ""
+            if reader := PARTS.get(kind):
                 reader(own, name, inner)
             elif kind.startswith("If"):
                 read_if(own, inner)
+            elif name == "Defaults" or (name == "When" and not kind):
+                continue
+            elif "Events" in inner or kind.lower().startswith("resource:"):
+                raise BadValueError(f"{quote(name)} has {_wrong_type(kind, PARTS)}")
             elif own.kind is not Kind.JOB:
                 self._hold(own, name, inner, defaults, [*around, own])
+            elif LINE in inner and kind != "Job":
+                raise BadValueError(f"has {quote(name)} inside it. Close the job's {{ }} before the next.")
 
     def _hold(self, folder: Definition, name: str, given: Object, defaults: Object, around: list[Definition]) -> None:
-        kind: str = given["Type"]
+        kind = given["Type"] = word.strip() if type(word := given.get("Type")) is str else ""
         if kind.startswith("Job:") or kind == "Job":
             folder.children.append(self._definition(Kind.JOB, name, given, defaults, around))
         elif kind in _FOLDERS:
@@ -148,9 +153,12 @@ class _Reading:
                 self.export.calendars[server, name] = read_calendar(name, once_each(given))
             except BadValueError as error:
                 self.export.problems.append(Problem(self._name, line_of(given), str(error), f"calendar {name}"))
-        elif kind.lower().startswith(("job", "flow")) or "folder" in kind.lower() or "Command" in given:
-            advice = suggest(kind, ["Job:Command", "Job:Script", "Job:Dummy", "Flow", *_FOLDERS])
-            raise BadValueError(f"{quote(name)} has the unknown Type {quote(kind)}. {advice}")
+        elif kind.startswith("WorkloadPolicy"):
+            message = f"the workload policy {quote(name)} is not modelled. Give its jobs a pool with `needs`."
+            self.export.warnings.append(Problem(self._name, 0, message))
+        elif not kind.startswith(_NO_BEARING) and (kind or _looks_defined(given)):
+            fault = f"has {_wrong_type(kind, ('Job:Command', 'Job:Script', 'Job:Dummy', 'Flow', *_FOLDERS))}"
+            folder.children.append(Definition(Kind.JOB, name or "?", folder.line, fault=fault))
 
     def _definition(
         self, kind: Kind, name: str, given: Object, defaults: Object, around: list[Definition]
@@ -196,6 +204,16 @@ class _Reading:
             if len(around) == 1:
                 raise InputError([Problem(self._name, line_of(flow), str(error), f"flow {name}")]) from None
             around[-1].fault = f"the flow {quote(name)} on line {line_of(flow)}: {error}"
+
+
+def _looks_defined(given: Object) -> bool:
+    """Whether an object with no Type is a job, folder or flow, and not a property."""
+    marks = given.keys() & {"Command", "Script", "When", "RunAs", "Host", "Sequence", "ControlmServer", *ARRAYS}
+    return bool(marks) or any(type(inner) is dict and "Type" in inner for inner in given.values())
+
+
+def _wrong_type(kind: str, known: Iterable[str]) -> str:
+    return f"{f'the unknown Type {quote(kind)}' if kind else 'no Type'}. {suggest(kind, known)}"
 
 
 def _merged(under: Object, over: Object) -> Object:

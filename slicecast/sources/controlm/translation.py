@@ -79,7 +79,7 @@ class Exports:
             on_several = len(self._servers[file.prefix + top.name]) > 1
             jobs += walk.jobs(top, server, f"{server}/{name}" if on_several else name)
         adjust_events(jobs)
-        sheet = Sheet(Keys(_identities(jobs), ints([job.own.line for job in jobs])), list(export.problems))
+        sheet = Sheet(Keys(_identities(jobs), ints([job.own.line for job in jobs])), export.problems, export.warnings)
         day_starts = self._day_starts(file, sheet.keys).cells().tolist()
         cells = _Cells(file, by_server=len(self._all_servers) > 1)
         rows = list(map(cells.of, jobs, day_starts, strict=True))
@@ -89,7 +89,7 @@ class Exports:
         sheet.warnings += [Problem(file.name, 0, _WEEK_START)] * (
             walk.counts_weekdays and not file.source.first_weekday
         )
-        sheet.services, sheet.has_calendars = cells.services, bool(export.calendars)
+        sheet.services, sheet.shared = cells.services, bool(export.calendars or export.warnings)
         return sheet
 
 

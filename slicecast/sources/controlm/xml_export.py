@@ -105,6 +105,8 @@ class _Reading:
                 reader(self._open[-1], tag, given)
             elif tag in _KINDS:
                 self._begin(_KINDS[tag], given)
+            elif not tag.isupper() and (tag.upper() in _KINDS or tag.upper() in self._parts):
+                raise InputError([self._problem(f"has the element {quote(tag)}. Write it as {tag.upper()}.")])
             elif not self._open:
                 self._read_calendar(tag, given)
         except BadValueError as error:
@@ -128,7 +130,7 @@ class _Reading:
     def _begin(self, kind: Kind, given: Attributes) -> None:
         get = given.get
         folder = get("FOLDER_NAME") or get("TABLE_NAME") or ""
-        name = get("JOBNAME") or get("MEMNAME") or "" if kind is Kind.JOB else get("JOBNAME") or folder
+        name = get("JOBNAME") or (get("MEMNAME", "") if kind is Kind.JOB else folder)
         own = Definition(
             kind,
             (name if kind is Kind.JOB or self._open else folder or name).strip(),

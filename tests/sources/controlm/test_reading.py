@@ -133,6 +133,12 @@ def test_a_cyclic_job_runs_once_for_each_event_that_it_deletes(work, every):
     assert re.findall(r"(?:^|, )01 (\S{5})", log(load(work, export).build("day"))["F/load"]) == ["08:10", "12:10"]
 
 
+def test_a_workload_policy_is_told_and_other_objects_are_passed(work):
+    others = {"P": {"Type": "WorkloadPolicy"}, "C": {"Type": "ConnectionProfile:Database:Oracle", "Host": "db1"}}
+    (finding,) = load(work, one(n={"Type": "Notify:NotOK"}, Output={}) | others).check()
+    assert finding.problem.message.startswith("the workload policy 'P' is not modelled")
+
+
 def on(code, *actions):
     return tag("ON", *actions, STMT="*", CODE=code)
 
@@ -263,7 +269,11 @@ MANY_ORS = waits(*[item for n in range(11) for item in ("(", f"a{n}", f"b{n}", "
         (one(Rerun={"Every": "46", "Units": "Days"}), "up to 45 days"),
         (one(x=waits("(", "A", "OR", "B")), "brackets"),
         (one(x=MANY_ORS), "past the limit of 1,000"),
-        ({"F": folder(a=job(), b={"Command": "x"})}, "'b' has no Type"),
+        ({"F": folder(a=job(), b={"Command": "x"})}, "F/b: has no Type"),
+        ({"F": folder(a=job()), "G": {"b": job()}}, "G: has no Type"),
+        (one(x={"Type": "waitforevents", "Events": []}), "Did you mean 'WaitForEvents'?"),
+        (one(b=job()), "has 'b' inside it"),
+        (["<Job/>"], "export.xml:3: has the element 'Job'. Write it as JOB."),
         ({"F": folder(a=job(), b={"Type": "job:command"})}, "unknown Type 'job:command'"),
         (
             {"F": folder(load=job(), f={"Type": "Flow", "Sequence": ["load", "lod"]})},

@@ -47,6 +47,7 @@ class Sieves:
     def __init__(self, keys: Keys, calendars: Mapping[str, Calendar], start: int, end: int) -> None:
         rows = np.flatnonzero(keys["calendar"].given() | keys["except_calendar"].given())
         self.codes, self._sieves = np.full(len(keys), -1), list[_Sieve]()
+        self._clock = np.full(1, -1)  # of each sieve, and last of none
         if not len(rows):
             return
         clock, clocks = keys.clocks()
@@ -57,6 +58,8 @@ class Sieves:
         for row in rows[examples]:
             allowed = named.get(only[row], np.ones(len(days), np.bool_)) & ~named.get(never[row], np.False_)
             self._sieves.append(_Sieve(clocks[clock[row]], int(days[0]), allowed, roll[row]))
+        self._clock = np.append(clock[rows[examples]], -1)
+        self._allowed = np.array([sieve.allowed for sieve in self._sieves])
 
     def reach(self, start: int, end: int) -> tuple[Ints, Ints]:
         """For each job, how far before and after the period its runs may come from."""
@@ -64,9 +67,11 @@ class Sieves:
         return before, after
 
     def allow(self, codes: Ints, due: Ints) -> Flags:
-        allowed = np.ones(len(due), np.bool_)
-        for code in np.unique(codes[codes >= 0]):
-            allowed[codes == code] = self._sieves[code].allowed[self._sieves[code].days(due[codes == code])]
+        """A clock at a time, since there may be thousands of calendars."""
+        allowed, clock = np.ones(len(due), np.bool_), self._clock[codes]
+        for each in np.unique(clock[clock >= 0]):
+            rows = np.flatnonzero(clock == each)
+            allowed[rows] = self._allowed[codes[rows], self._sieves[codes[rows[0]]].days(due[rows])]
         return allowed
 
     def apply(self, codes: Ints, owner: Ints, due: Ints) -> tuple[Ints, Ints]:

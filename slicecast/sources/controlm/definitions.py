@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from slicecast.model.calendars import Calendar
 from slicecast.model.errors import Problem
+from slicecast.model.limits import MAX_DAYS_KEPT
 
 MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
 ALL = ("ALL",)
@@ -46,7 +47,7 @@ class Unmodelled(StrEnum):
     SHIFT_FIRST = "a shift before confirmation (it is counted in calendar days)"
     SPANS_NEW_DAY = "a From and To with the New Day between them (it starts from From, not at the New Day)"
     REOPENS = "its From and To times on the further days that it is kept active"
-    KEPT_LONG = "being kept active for more than 14 days"
+    KEPT_LONG = f"being kept active for more than {MAX_DAYS_KEPT} days"
     CYCLES_ON = "cycles on the further days that it is kept active"
     CYCLE_EVENT = "how often an event from outside lets it cycle (it is taken to be there each time)"
     SEQUENCE = "an interval sequence's drift (the intervals are counted from its first due time)"

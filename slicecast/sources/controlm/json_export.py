@@ -107,7 +107,7 @@ class _Reading:
     def __init__(self, name: str) -> None:
         self._name, self.export = name, Export()
         self._flows: list[tuple[str, Object, list[Definition]]] = []  # each with the folders around it
-        self._whens: dict[str, tuple[Any, ...]] = {}
+        self._whens: dict[str, tuple[Any, ...]] = {}  # far fewer than jobs, once their times are set aside
 
     def read(self, document: Object) -> None:
         root, flows = Definition(Kind.FOLDER, "", 0), Flows()
@@ -180,12 +180,12 @@ class _Reading:
             if key in given:
                 setattr(own, attribute, value.strip() if type(value := given[key]) is str else text(given, key))
         if "When" in given:
-            if not (found := self._whens.get(key := repr(given["When"]))):
-                when = section(given, "When")
-                window = text(when, "FromTime"), text(when, "ToTime")
-                found = read_when(when), window, is_by_hand(when), inline_calendars(when), unknown_keys(when)
-                self._whens[key] = found
-            own.when, own.window, own.by_hand, own.calendars, unknown = found
+            when = section(given, "When").copy()
+            own.window = text(when, "FromTime"), text(when, "ToTime")
+            when["FromTime"] = when["ToTime"] = None
+            if not (found := self._whens.get(key := repr(when))):
+                found = self._whens[key] = read_when(when), is_by_hand(when), inline_calendars(when), unknown_keys(when)
+            own.when, own.by_hand, own.calendars, unknown = found
             own.unmodelled += unknown
         if not _RARE.isdisjoint(given):
             _read_rare(own, given)

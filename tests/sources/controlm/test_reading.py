@@ -29,6 +29,7 @@ from tests.sources.controlm.exports import (
 )
 from tests.sources.controlm.test_dates import BANK, JSON_CALENDARS, RULES, XML_CALENDARS
 from tests.sources.controlm.test_flows import FLOWS, SERVICES
+from tests.test_docs import block
 
 
 def errors(project):
@@ -137,6 +138,25 @@ def test_a_workload_policy_is_told_and_other_objects_are_passed(work):
     others = {"P": {"Type": "WorkloadPolicy"}, "C": {"Type": "ConnectionProfile:Database:Oracle", "Host": "db1"}}
     (finding,) = load(work, one(n={"Type": "Notify:NotOK"}, Output={}) | others).check()
     assert finding.problem.message.startswith("the workload policy 'P' is not modelled")
+
+
+def test_the_manual_s_project_works(work):
+    nightly = job({"MonthDaysCalendar": "BANK"}, DB={"Type": "Resource:Pool", "Quantity": "1"})
+    export = {
+        "SYSTEM": folder(**{"order-night": job({"FromTime": "2200"})}),
+        "F": folder(OrderMethod="NIGHT", a=nightly),
+    }
+    work.write("export/jobs.json", json.dumps(export))
+    work.write("slicecast.toml", block("docs/controlm.md", "toml"))
+    assert log(work.load("2027-03-01T12:00:00Z").build("daily")) == {
+        "SYSTEM/order-night": "01 22:00",
+        "F/a": "01 22:01",
+    }
+
+
+def test_other_jobs_can_name_an_exported_calendar(work):
+    native = '[[jobs]]\nname = "a"\nschedule = "0 9 * * *"\ncalendar = "OPEN"'
+    assert log(load(work, XML_CALENDARS, project=native).build("day", duration="3d")) == {"a": "02 09:00, 03 09:00"}
 
 
 def on(code, *actions):

@@ -1,7 +1,6 @@
 """Control-M's events as the events of job keys."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable
 from itertools import product
 from math import prod
@@ -9,7 +8,7 @@ from math import prod
 from slicecast.model.errors import BadValueError
 from slicecast.model.limits import MAX_ALTERNATIVES
 from slicecast.model.wording import quote
-from slicecast.sources.controlm.definitions import AND, CLOSE, OPEN, OR, Definition, Event, Unmodelled
+from slicecast.sources.controlm.definitions import AND, CLOSE, OPEN, OR, Definition, Event, Kind, Unmodelled
 
 type Waits = tuple[tuple[str, ...], ...]  # all of the outer must hold, and any of the inner will do
 
@@ -106,19 +105,37 @@ def _either(alternatives: list[Waits]) -> Waits:
     )
 
 
+def awaited(own: Definition) -> list[Event]:
+    return [item for item in own.waits if not isinstance(item, str)]
+
+
 def consumed(own: Definition) -> set[str]:
     """The events that it waits for and then deletes."""
-    return {name for name, _ in own.deletes} & {item[0] for item in own.waits if not isinstance(item, str)}
+    return {name for name, _ in own.deletes} & {name for name, _ in awaited(own)}
 
 
 class EventUse:
     """What all the exports together do with each event's name."""
 
     def __init__(self, definitions: list[Definition]) -> None:
-        self.waiters = Counter(item[0] for each in definitions for item in each.waits if type(item) is tuple)
-        self.deleters = Counter(name for each in definitions for name, _ in each.deletes)
+        folders = [each for each in definitions if each.kind is Kind.SMART_FOLDER]
+        # By name, since a scenario's export may define a folder again.
+        self._waiters = {name: set[tuple[Kind, str]]() for each in folders for name, _ in each.deletes}
+        self._deleters = {name: set[tuple[Kind, str]]() for each in folders for name, _ in awaited(each)}
+        for each in definitions if self._waiters or self._deleters else ():
+            for users, used in ((self._waiters, awaited(each)), (self._deleters, each.deletes)):
+                for name in users.keys() & {name for name, _ in used}:
+                    users[name].add((each.kind, each.name))
         self.added = {name for each in definitions for name, _ in each.adds}
         self._conditional = {plain(name) for each in definitions for name, _ in each.may_add if name not in self.added}
+
+    def others_delete(self, folder: Definition) -> bool:
+        """An event that the SMART folder waits for."""
+        return any(self._deleters[name] - {(folder.kind, folder.name)} for name, _ in awaited(folder))
+
+    def others_await(self, folder: Definition) -> bool:
+        """An event that the SMART folder deletes."""
+        return any(self._waiters[name] - {(folder.kind, folder.name)} for name, _ in folder.deletes)
 
     def expected(self, waits: Waits) -> Waits:
         """Without the events that come only on a condition. Left in, they would be taken to come from outside."""

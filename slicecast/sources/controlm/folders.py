@@ -1,7 +1,6 @@
 """Passes each folder's rules and prerequisites down, and gives every job its name, days and waits."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -136,8 +135,7 @@ class Walk:
                 jobs.append(self._job(child, f"{path}/{name}", scope))
             else:
                 jobs += self._folder(child, f"{path}/{name}", scope)
-        awaited = any(self._use.waiters[name] > _waits_for(folder, name) for name, _ in folder.deletes)
-        if smart and (folder.adds or awaited):
+        if smart and (folder.adds or self._use.others_await(folder)):
             jobs.append(self._end(folder, jobs, scope))
         return jobs
 
@@ -168,9 +166,8 @@ class Walk:
 
     def _needs_a_start(self, folder: Definition) -> bool:
         """A folder waits once. Its jobs can wait in its place, unless the events may go, or are dated from its days."""
-        waited = [item for item in folder.waits if not isinstance(item, str)]
-        own = Counter(name for name, _ in folder.deletes)
-        return any(self._use.deleters[name] > own[name] or date not in events.ORDER_DATE for name, date in waited)
+        dated = any(date not in events.ORDER_DATE for _, date in events.awaited(folder))
+        return dated or self._use.others_delete(folder)
 
     def _end(self, folder: Definition, jobs: list[Job], scope: Scope) -> Job:
         """A job of no duration that posts the folder's events once all its jobs have ended, however late."""
@@ -245,10 +242,6 @@ def named(definitions: list[Definition]) -> Iterator[tuple[Definition, str]]:
         number = seen[each.name] = seen.get(each.name, 0) + 1
         name = events.plain(each.name, re.compile("[,()]")) if "," in each.name else each.name
         yield each, name if number == 1 else f"{name} #{number}"
-
-
-def _waits_for(folder: Definition, name: str) -> int:
-    return sum(not isinstance(item, str) and item[0] == name for item in folder.waits)
 
 
 def _of_folder(folder: Definition, error: BadValueError) -> BadValueError:

@@ -159,6 +159,18 @@ def test_other_jobs_can_name_an_exported_calendar(work):
     assert log(load(work, XML_CALENDARS, project=native).build("day", duration="3d")) == {"a": "02 09:00, 03 09:00"}
 
 
+def test_a_scenario_can_be_a_newer_export(work):
+    case = FLOWS["SMART folders, flows and defaults"]
+    draft = case.json | SERVICES[0] | {"IN": folder(feed=job({"FromTime": "1100"}, x=adds("fed")))}
+    work.write("draft.json", json.dumps(draft))
+    project = load(work, case.json, project='[[scenarios.new.sources]]\npath = "draft.json"')
+    build = project.build("day", duration="2d", scenario="new")
+    runs = log(build)
+    assert (runs["S/one"], runs["OUT/last"]) == ("02 11:10", "blocked 01 06:00, 02 11:40")
+    assert "S (start)" not in runs
+    assert set(build.services.service) == {"Night", "Next", "Quick"}
+
+
 def on(code, *actions):
     return tag("ON", *actions, STMT="*", CODE=code)
 

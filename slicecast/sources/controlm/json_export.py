@@ -64,7 +64,7 @@ _UNMODELLED = {
 }
 _RARE = frozenset((*_FLAGS, *_UNMODELLED, *CYCLE_KEYS, "OrderMethod", "AdjustEvents", "ReferencePath"))
 _READ = _RARE | WHEN_KEYS | {*_TEXTS, *ARRAYS, "Type", "Name", "Event", "Events", "Sequence", "Included", "Excluded"}
-_NO_BEARING = ("Notify", "Action", "Tag", "ConnectionProfile", "Driver", "SiteStandard", "FolderClientData")
+_NO_BEARING = ("Notify", "Action", "Tag", "JobTag", "ConnectionProfile", "Driver", "SiteStandard", "FolderClientData")
 _FOR_FOLDERS_TOO = ("ControlmServer", "OrderMethod", "AdjustEvents")
 
 
@@ -135,7 +135,7 @@ class _Reading:
                 raise BadValueError(f"{quote(name)} has {_wrong_type(kind, PARTS)}")
             elif own.kind is not Kind.JOB:
                 self._hold(own, name, inner, defaults, [*around, own])
-            elif LINE in inner and kind != "Job":
+            elif kind.startswith("Job:") or kind in _FOLDERS:
                 raise BadValueError(f"has {quote(name)} inside it. Close the job's {{ }} before the next.")
 
     def _hold(self, folder: Definition, name: str, given: Object, defaults: Object, around: list[Definition]) -> None:

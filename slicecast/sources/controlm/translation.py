@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
+from itertools import chain
 
 from slicecast.model.arrays import ints
 from slicecast.model.calendars import Calendar
@@ -82,8 +83,9 @@ class Exports:
         sheet = Sheet(Keys(_identities(jobs), ints([job.own.line for job in jobs])), export.problems, export.warnings)
         day_starts = self._day_starts(file, sheet.keys).cells().tolist()
         cells = _Cells(file, by_server=len(self._all_servers) > 1)
-        rows = list(map(cells.of, jobs, day_starts, strict=True))
-        sheet.keys.columns.update(zip(_Cells.COLUMNS, map(Texts.of, zip(*rows, strict=True)), strict=False))
+        rows = list(chain.from_iterable(map(cells.of, jobs, day_starts, strict=True)))
+        columns = [rows[place :: len(_Cells.COLUMNS)] for place in range(len(_Cells.COLUMNS))]
+        sheet.keys.columns.update(_given(dict(zip(_Cells.COLUMNS, columns, strict=True))))
         sheet.keys.columns["dialect"] = Texts.filled("cron", len(jobs))
         sheet.problems += _problems(file, jobs)
         sheet.warnings += [Problem(file.name, 0, _WEEK_START)] * (
@@ -116,6 +118,10 @@ def _identities(jobs: list[Job]) -> dict[str, Texts]:
         LABEL + "sub_application": [job.own.sub_application or job.scope.defaults.sub_application for job in jobs],
         LABEL + "user_daily": [job.scope.user_daily for job in jobs],
     }
+    return _given(columns)
+
+
+def _given(columns: Mapping[str, list[str]]) -> dict[str, Texts]:
     return {column: Texts.of(cells) for column, cells in columns.items() if any(cells)}
 
 

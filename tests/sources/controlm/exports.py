@@ -86,3 +86,11 @@ def log(build):
 
 def findings(project, kind):
     return {each.problem.job: each.problem.message for each in project.check() if each.kind == kind}
+
+
+def errors(project):
+    return [str(each.problem) for each in project.check() if each.severity == "error"]
+
+
+def one(**keys):
+    return {"F": folder(a=job(**keys))}

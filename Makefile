@@ -21,6 +21,7 @@ bench: .venv/bench
 	$(BIN)/python -m benchmarks.dialects
 	$(BIN)/python -m benchmarks.simulation
 	$(BIN)/python -m benchmarks.decisions
+	$(BIN)/python -m benchmarks.controlm
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 14) or sys.exit("slicecast needs Python 3.14 or later. Name it: make PYTHON=/path/to/python3.14")'

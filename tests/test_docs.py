@@ -6,17 +6,21 @@ from pathlib import Path
 import click
 import pytest
 
+import slicecast
 from slicecast.api.project_file import Settings
+from slicecast.api.scenarios import Scenario
 from slicecast.api.site_settings import ServiceSettings
 from slicecast.api.unattended_settings import Email, MailedForecast
 from slicecast.cli.main import cli
 from slicecast.model.keys import JOB_KEYS
+from slicecast.model.rules import KINDS
 from slicecast.sources.calendars import CalendarSettings
 from slicecast.sources.history import HistorySettings
 from slicecast.sources.settings import Source
 
 ROOT = Path(__file__).parents[1]
 EMAIL_KEYS = [field.alias or name for name, field in Email.model_fields.items()]
+RULE_KEYS = [*KINDS, *(field.alias or name for rule in KINDS.values() for name, field in rule.model_fields.items())]
 MANUAL = "\n".join(path.read_text() for path in sorted(ROOT.glob("docs/*.md")))
 
 
@@ -35,10 +39,12 @@ def block(page, language):
         CalendarSettings.model_fields,
         HistorySettings.model_fields,
         ServiceSettings.model_fields,
+        Scenario.model_fields,
+        RULE_KEYS,
     ],
 )
 def test_every_key_is_documented(keys):
-    assert [key for key in keys if f"`{key}`" not in MANUAL] == []
+    assert [key for key in keys if not re.search(rf"`{key}(`| =)", MANUAL)] == []
 
 
 def test_every_command_and_option_is_documented():
@@ -73,3 +79,23 @@ def test_the_examples_work(work):
     assert names["build"].why("ledger-report").cause in MANUAL
     with closing(sqlite3.connect("example/slicecast.db")) as store:
         assert [row[1] for row in store.execute(block("docs/store.md", "sql"))] == names["build"].slices.starts.tolist()
+
+
+def test_the_stories_show_the_examples_real_output(work, monkeypatch):
+    page, project = (ROOT / "docs/what-if.md").read_text(), slicecast.demo(".")
+    project.write_text("\n".join([project.read_text(), *re.findall(r"(?s)```toml\n(.*?)```", page)]))
+    monkeypatch.setenv("COLUMNS", "120")
+    steps = [
+        step for session in re.findall(r"(?s)```console\n(.*?)```", page) for step in session.split("$ slicecast ")[1:]
+    ]
+    assert len(steps) == 6
+    for command, _, shown in (step.partition("\n") for step in steps):
+        printed = work.run(*command.split(), now="2027-03-02 12:00").stdout
+        assert re.fullmatch("(?s:.*)".join(map(re.escape, shown.split("...\n"))), printed), printed
+
+
+def test_the_rules_example_works(work):
+    site = 'pools.db = 4\ncalendars.bank.weekdays = "sun"\n'
+    site += 'jobs = [{ name = "a", at = 2027-03-07T13:00:00, host = "db1", needs = "db=3" }]\n'
+    found = work.project(site + block("docs/rules.md", "toml")).whatif("day", "upgrade", start="2027-03-07")
+    assert found.after.runs().start.dt.hour.tolist() == [18]

@@ -7,8 +7,8 @@ LAYERS = ["model", "schedules", "sources", "simulation", "analysis", "store", "r
 def test_each_layer_imports_only_from_those_before_it():
     package = Path(__file__).parents[1] / "slicecast"
     imports = {
-        (path.parent.name, node.module.split(".")[1])
-        for path in package.glob("*/*.py")
+        (path.relative_to(package).parts[0], node.module.split(".")[1])
+        for path in package.glob("*/**/*.py")
         for node in ast.walk(ast.parse(path.read_text()))
         if isinstance(node, ast.ImportFrom) and node.module.startswith("slicecast.")
     }

@@ -72,7 +72,15 @@ class Backtest:
         """As forecast, and as recorded."""
         start, zeros = self.actual.start, 0 * self.actual.start
         instants = dict.fromkeys(("scheduled", "due", "start_by", "arrival", "ready", "start"), start)
-        ran = Simulated(zeros, zeros, **instants, end=self.actual.end, forgiven=zeros + NEVER, status=zeros + Status.OK, trigger=zeros - 1)
+        ran = Simulated(
+            zeros,
+            zeros,
+            **instants,
+            end=self.actual.end,
+            forgiven=zeros + NEVER,
+            status=zeros + Status.OK,
+            trigger=zeros - 1,
+        )
         return measure(self._runs, self.cuts), measure(replace(Runs.of(self.plan, zeros[:0]), simulated=ran), self.cuts)
 
     @cached_property

@@ -92,7 +92,7 @@ def risk(
     if trials * len(window) > MAX_ROWS:
         raise SlicecastError(
             f"{trials:,} trials of {len(window):,} slices pass the limit of {MAX_ROWS:,} in all. "
-"Use fewer, or a larger slice."
+            "Use fewer, or a larger slice."
         )
     [build] = project.unstored([request])
     jobs, usual = timed(estate, project.now, request.settings.runtime)

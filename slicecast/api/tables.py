@@ -11,7 +11,7 @@ from slicecast.analysis.checks import Finding
 from slicecast.analysis.upcoming import next_runs
 from slicecast.analysis.windows import Gap
 from slicecast.model.arrays import Ints, ints
-from slicecast.model.jobs import LATEST, NOT_FORECAST, JobTable, Keys
+from slicecast.model.jobs import LATEST, NOT_FORECAST, NOT_MODELLED, JobTable, Keys
 from slicecast.model.keys import BOOLEAN_KEYS, JOB_KEYS, LABEL
 from slicecast.model.moments import format_clock_time
 from slicecast.model.result import Heading, Load, Slices
@@ -138,6 +138,7 @@ def jobs(table: JobTable, schedules: Schedules, now: int, zone: ZoneInfo) -> pd.
         "assumed_duration": table.assumed_duration,
         "assumed_start": schedules.assumed_starts(table),
         "not_forecast": text(keys[NOT_FORECAST]),
+        "not_modelled": text(keys[NOT_MODELLED]),
         "source": text(keys["source"]),
         "file": text(keys["source"]),
         "line": keys.line,
@@ -192,7 +193,11 @@ def windows(gaps: Sequence[Gap], names: Sequence[list[str]], zone: ZoneInfo) -> 
 
 def by_kind(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """As one table, in which each row has the fields of all. A table of no kind says its rows' kinds itself."""
-    parts = [table.convert_dtypes(convert_floating=False, infer_objects=False) for table in tables.values()]
+    nullable = {"int64": "Int64", "bool": "boolean"}
+    parts = [
+        table.astype({name: nullable.get(str(kind), kind) for name, kind in table.dtypes.items()})
+        for table in tables.values()
+    ]
     joined = pd.concat(parts, keys=list(tables), names=["kind"])
     return joined.reset_index(level="kind", drop="" in tables).reset_index(drop=True)
 

@@ -36,7 +36,7 @@ def verdict(found: Backtest) -> Verdict:
     if jobs := int(np.count_nonzero(found.unrecorded)):
         sentences.append(
             f"The history never mentions {count(jobs, 'job')}, "
-f"with {count(int(found.unrecorded.sum()), 'run')}; they are left out."
+            f"with {count(int(found.unrecorded.sum()), 'run')}; they are left out."
         )
     return Verdict("tested", " ".join(sentences))
 

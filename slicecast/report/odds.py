@@ -38,7 +38,7 @@ def verdict(outlook: Outlook, outcomes: Outcomes) -> Verdict:
         )
         sentences.append(
             f"The service {short(day.service)} is late in {_chance(late.max())} of the trials "
-f"on {outlook.dates.day(day.order_date)}."
+            f"on {outlook.dates.day(day.order_date)}."
         )
         sentences += [f"{count(others, 'other service')} can be late too."] * bool(others)
     elif len(late):
@@ -72,7 +72,9 @@ def study(outlook: Outlook, outcomes: Outcomes, basis: str, command: str, most: 
         for name in ("peak_running", "starts")
     ]
     services = Listing.of("services", "Services", _service_rows(outlook, outcomes), len(outlook.services), most)
-    title = count(outcomes.load.shape[-1], "trial") + f" with {' and '.join(outlook.heading.scenarios)}" * bool(outlook.heading.scenarios)
+    title = count(outcomes.load.shape[-1], "trial") + f" with {' and '.join(outlook.heading.scenarios)}" * bool(
+        outlook.heading.scenarios
+    )
     return Study(
         *(outlook, "Risk", title, verdict(outlook, outcomes), basis, figures, "band", ("P50", "P90"), curves),
         *([services] * bool(services.rows), command),

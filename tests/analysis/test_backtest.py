@@ -34,21 +34,37 @@ def test_a_day_worked_by_hand(past):
     found = past.load(LATER).backtest("day")
     assert found.verdict == (
         "3 of 4 forecast runs took place, 1 did not run and 2 runs had not been foreseen. Peak running was 2, against "
-        "1 forecast. The run time of 1 job has drifted. The history never mentions 1 job, with 1 run; they are left out."
+        "1 forecast. The run time of 1 job has drifted. The history never mentions 1 job, with 1 run; "
+        "they are left out."
     )
     assert [(run.job, run.start.hour) for run in found.missed.itertuples()] == [("twice", 20)]
-    assert [(run.job, f"{run.start:%H:%M}") for run in found.unforeseen.itertuples()] == [("by-hand", "02:10"), ("twice", "08:30")]
-    assert found.drift.to_dict("records") == [{"job": "nightly", "runs": 1, "forecast_seconds": 1800, "actual_seconds": 4800}]
+    assert [(run.job, f"{run.start:%H:%M}") for run in found.unforeseen.itertuples()] == [
+        ("by-hand", "02:10"),
+        ("twice", "08:30"),
+    ]
+    assert found.drift.to_dict("records") == [
+        {"job": "nightly", "runs": 1, "forecast_seconds": 1800, "actual_seconds": 4800}
+    ]
     assert found.unrecorded.to_dict("records") == [{"job": "quiet", "runs": 1}]
     errors = found.slices.starts_error
     assert errors[errors != 0].to_dict() == {2: -1, 8: -1, 12: 1, 15: -1, 20: 1}
     assert found.slices.busy_seconds_actual[3] == 1230
-    assert [figure[:2] for figure in found.study(5).figures][::2] == [("Error in starts", "100%"), ("Start time off by", "30s")]
+    assert [figure[:2] for figure in found.study(5).figures][::2] == [
+        ("Error in starts", "100%"),
+        ("Start time off by", "30s"),
+    ]
 
 
 def test_the_command_and_its_report(past, visit):
     listed = past.json("backtest", "day", "-o", "b.html", now=LATER)
-    assert [row["kind"] for row in listed[23:]] == ["slice", "missed", "unforeseen", "unforeseen", "drift", "unrecorded"]
+    assert [row["kind"] for row in listed[23:]] == [
+        "slice",
+        "missed",
+        "unforeseen",
+        "unforeseen",
+        "drift",
+        "unrecorded",
+    ]
     page = visit(past.folder / "b.html", scripts=False)
     assert page.inner_text("#drift td") == "30m forecast, 1h20m recorded, over 1 run"
     assert "Forecast, and did not run" in past.run("backtest", "day", now=LATER).stdout

@@ -44,21 +44,23 @@ def test_a_services_chance_of_being_late(chain):
     assert hours.busy_seconds_p90[6] == 1800
 
 
-@pytest.mark.parametrize("job", ["0 9 * * *,cron,4h", "@every 24h,cron,", "H H * * *,jenkins,"])
+@pytest.mark.parametrize("job", ["0 9 * * *,cron,4h", "@every 24h,cron,", "H H * * *,croniter,"])
 def test_an_assumed_start_is_drawn_afresh(work, job):
     site = '[services.s]\njobs = "a"\ndeadline = "1m"\n[services.t]\njobs = "b"\ndeadline = "1m"'
     project = work.table(f"name,duration,schedule,dialect,jitter\na,1m,{job}\nb,1m,0 0 * * *", site)
     ends = project.risk("day", trials=300).services.set_index("service")
     hours = [end.hour + end.minute / 60 for end in ends.loc["s", ["end_p50", "end_p90"]]]
     # Even over 09:00 to 13:00, or over the day.
-    assert hours == (pytest.approx([11, 12.6], abs=0.45) if "4h" in job else pytest.approx([12, 21.6], abs=2.7))
+    assert hours == (pytest.approx([11, 12.6], abs=0.45) if job.endswith(",4h") else pytest.approx([12, 21.6], abs=2.7))
     assert ends.end_p50["t"] == ends.end_p90["t"]
 
 
 def test_the_seed_alone_decides_and_rules_apply_to_the_draws(chain, work):
     first = chain.risk("day", trials=20, seed=7)
     lines = CHAIN.splitlines()
-    again = work.table("\n".join([lines[0], *lines[:0:-1]]), SITE + '[scenarios.slow]\nrules = [{ kind = "runtime", increase = "1h" }]')
+    again = work.table(
+        "\n".join([lines[0], *lines[:0:-1]]), SITE + '[scenarios.slow]\nrules = [{ kind = "runtime", increase = "1h" }]'
+    )
     pd.testing.assert_frame_equal(first.slices, again.risk("day", trials=20, seed=7).slices)
     assert not first.slices.equals(again.risk("day", trials=20, seed=8).slices)
     slow = again.risk("day", trials=20, scenario="slow")
@@ -67,7 +69,9 @@ def test_the_seed_alone_decides_and_rules_apply_to_the_draws(chain, work):
 
 def test_a_real_cluster_gives_the_same_answer(chain, work):
     distributed = pytest.importorskip("distributed")
-    with distributed.LocalCluster(host="127.0.0.1", n_workers=2, threads_per_worker=1, dashboard_address=None) as cluster:
+    with distributed.LocalCluster(
+        host="127.0.0.1", n_workers=2, threads_per_worker=1, dashboard_address=None
+    ) as cluster:
         there = work.json("risk", "day", "--trials", "30", "--seed", "3", "--cluster", cluster.scheduler_address)
         assert cluster.scheduler.n_tasks == 8
     assert there == work.json("risk", "day", "--trials", "30", "--seed", "3")

@@ -28,9 +28,15 @@ def test_the_gaps_are_those_of_a_brute_force_search(work, seed):
     start = int(datetime.fromisoformat(change).timestamp()) - rng.randrange(50_000)
     end, length = start + 90_000, rng.choice([45, 600, 3600, 7230])
     jobs = [test_load.random_job(rng, f"job-{n}", zone, start, end) | {"host": f"h{n % 2}"} for n in range(5)]
-    jobs += [{"name": name, "schedule": "7 */3 * * *", "duration": "50m", "needs": "db=1", "host": "h0"} for name in "ab"]
+    jobs += [
+        {"name": name, "schedule": "7 */3 * * *", "duration": 3000, "delay": 0, "needs": "db=1", "host": "h0"}
+        for name in "ab"
+    ]
     project = work.project("".join(map(test_load.as_toml, jobs)), head=f'timezone = "{zone}"\npools = {{ db = 1 }}')
-    build, where = project.build("day", start=test_load.iso(start), end=test_load.iso(end)), rng.choice([None, {"host": "h0"}])
+    build, where = (
+        project.build("day", start=test_load.iso(start), end=test_load.iso(end)),
+        rng.choice([None, {"host": "h0"}]),
+    )
     listed = build.runs(where=where, running=True).dropna(subset="start")
     runs = [(run.job, int(run.start.timestamp()), int(run.end.timestamp())) for run in listed.itertuples()]
     between = rng.choice([None, "09:00-17:00", "20:00-09:00"])
@@ -40,9 +46,9 @@ def test_the_gaps_are_those_of_a_brute_force_search(work, seed):
         return not between or hours <= ({*range(9, 17)} if between[1] == "9" else {*range(20, 24), *range(9)})
 
     found = build.windows(f"{length}s", where=where, between=between, top=4)
-    assert [(gap.runs, gap.busy_seconds, int(gap.start.timestamp()), gap.jobs) for gap in found.itertuples()] == brute_force(
-        runs, start, end, length, allowed, 4
-    )
+    assert [
+        (gap.runs, gap.busy_seconds, int(gap.start.timestamp()), gap.jobs) for gap in found.itertuples()
+    ] == brute_force(runs, start, end, length, allowed, 4)
 
 
 JOBS = """name,schedule,duration,host,target_host
@@ -59,14 +65,26 @@ def test_runs_under_way_and_transfers_count(work):
     assert [gap["start"][11:16] for gap in work.json(*ask, "--where", "host=db1")] == ["09:00", "10:00"]
     assert [gap["start"][11:16] for gap in work.json(*ask, "--host", "db1")] == ["09:00", "11:00"]
     assert work.json(*ask, "--from", "20:30") == [
-        {"start": f"2027-03-01T{hour}:00:00+00:00", "end": f"2027-03-01T{hour + 1}:00:00+00:00", "runs": 1, "busy_seconds": 3600, "jobs": [job]}
+        {
+            "start": f"2027-03-01T{hour}:00:00+00:00",
+            "end": f"2027-03-01T{hour + 1}:00:00+00:00",
+            "runs": 1,
+            "busy_seconds": 3600,
+            "jobs": [job],
+        }
         for hour, job in ((21, "busy"), (22, "long"))
     ]
     assert "begun already" in work.run(*ask, now="2027-03-01T15:00").stderr
     assert work.load().stored("day").windows(timedelta(hours=1)).start[0] == datetime(2027, 3, 1, 11, tzinfo=UTC)
 
 
-@pytest.mark.parametrize(("setting", "figure"), [("", ("Quietest 1h", "0 runs", "from Mon 11:00")), ('quiet_window = "3h"', ("Quietest 3h", "1 run", "from Mon 00:00"))])
+@pytest.mark.parametrize(
+    ("setting", "figure"),
+    [
+        ("", ("Quietest 1h", "0 runs", "from Mon 11:00")),
+        ('quiet_window = "3h"', ("Quietest 3h", "1 run", "from Mon 00:00")),
+    ],
+)
 def test_the_report_shows_the_best_one(work, setting, figure):
     assert work.table(JOBS, forecast=setting).build("day").page().figures[-1][:3] == figure
 

@@ -71,7 +71,7 @@ class Causes:
             )
         if (opens := int(rules.openings(one.job, one.day, one.due)[0])) > -NEVER:
             waits.append(Wait(f"waits for its time frame to open{self._frame_rule(run)}", opens))
-        for entry in self._network.awaited(job):
+        for entry in self._network.awaited.get(job, ()):
             waits.append(
                 min((self._events.of(event, suffix, run) for event, suffix in entry), key=lambda wait: wait.until)
             )

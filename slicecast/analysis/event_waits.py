@@ -72,7 +72,7 @@ class EventWaits:
         for key in ("adds", "deletes"):
             for job in self._network.posters[key].get(event, []):
                 name, by_day = self._plan.jobs.names[job], self._index.by_day(job)
-                for suffix in (suffix for each, suffix in self._network.posted(key, job) if each == event):
+                for suffix in (suffix for each, suffix in self._network.posted[key][job] if each == event):
                     if (key, suffix) == ("adds", "next") and by_day and day in (first := next(iter(by_day)), ANY_DAY):
                         yield _Post(self._plan.begin, 0, name, False, first, -1)
                     dated = suffix.replace("any", "") if key == "adds" else suffix

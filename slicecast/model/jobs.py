@@ -45,7 +45,11 @@ class Keys:
         return len(self.line)
 
     def __getitem__(self, column: str) -> Texts:
-        return self.columns[column] if column in self.columns else Texts.filled("", len(self))
+        return self.columns.get(column, self._blank)
+
+    @cached_property
+    def _blank(self) -> Texts:
+        return Texts.filled("", len(self))
 
     @property
     def labels(self) -> list[str]:

@@ -90,7 +90,7 @@ class Conditions:
 
         A run is not ready before it is confirmed and its time frame is open: `not_before`.
         """
-        self._not_before, self._forgiven = not_before, set[int]()
+        self._not_before, self._forgiven = not_before.data, set[int]()
         # Where a rule says when an event comes, or has deleted it, it is not assumed to come from outside.
         self._ruled = {((p.server, p.event), day) for p in postings if p.adds for day in (p.day, ANY_DAY)}
         self._network, self._runs, self._bound_late = network, runs, bound_late
@@ -100,11 +100,14 @@ class Conditions:
         self._last_ok: dict[int, int] = {}
         self._watchers = defaultdict[Hashable, list[int]](list)
         self._assumed = network.outside_events if network.site.external_events == "assume" else {}
-        for event, jobs in network.posters["adds"].items() if network.has("waits_for").any() else ():
-            for job in jobs:
-                # What a run from before the simulation added for its next order date is there.
-                if (event, "next") in network.posted("adds", job):
-                    self._posted[event].update(list(self._index.by_day(job))[:1])
+        # These are read for each run, and NumPy is slow to give single values.
+        self._day, self._arrival, self._status = runs.day.data, runs.arrival.data, runs.status.data
+        self._adds, self._deletes = (network.posted[key] if network.awaiting else {} for key in ("adds", "deletes"))
+        self._awaited = network.awaited
+        for job, events in self._adds.items():
+            # What a run from before the simulation added for its next order date is there.
+            for event in (event for event, suffix in events if suffix == "next"):
+                self._posted[event].update(list(self._index.by_day(job))[:1])
 
     @cached_property
     def _index(self) -> RunIndex:
@@ -120,7 +123,8 @@ class Conditions:
 
     def next_chance(self, run: int, now: int) -> int:
         """When a run that lacks something may be ready just because time has passed."""
-        return min((int(at) for at in (self._runs.arrival[run], self._not_before[run]) if at > now), default=NEVER)
+        arrival, not_before = self._arrival[run], self._not_before[run]
+        return min(arrival if arrival > now else NEVER, not_before if not_before > now else NEVER)
 
     def post(self, posting: Posting) -> list[int]:
         event = posting.server, posting.event
@@ -137,23 +141,28 @@ class Conditions:
     def ended(self, run: int, job: int, now: int) -> list[int]:
         """A run has ended OK, or counts as if it had: posts its events, and gives the runs that may now be ready."""
         self._last_ok[job] = now
-        if self._runs.status[run] != Status.OK:
+        if self._status[run] != Status.OK:
             self._forgiven.add(run)
         woken = self._watchers.pop(job, [])
-        for event, suffix in self._network.posted("adds", job):
-            woken += self._add(event, self._index.event_day(run, suffix.replace("any", "")))
-        for event, suffix in self._network.posted("deletes", job):
-            self._posted[event] -= set(self._posted[event]) if suffix == "any" else {self._index.event_day(run, suffix)}
+        for event, suffix in self._adds.get(job, ()):
+            woken += self._add(event, self._event_day(run, suffix.replace("any", "")))
+        for event, suffix in self._deletes.get(job, ()):
+            if suffix == "any":
+                self._posted[event].clear()
+            self._posted[event].discard(self._event_day(run, suffix))
         return woken
 
+    def _event_day(self, run: int, suffix: str) -> int:
+        return self._index.event_day(run, suffix) if suffix else self._day[run]
+
     def _lacking(self, run: int, job: int, now: int) -> Iterator[Sequence[Hashable]]:
-        arrived = now >= self._runs.arrival[run]
+        arrived = now >= self._arrival[run]
         if now < self._not_before[run]:
             yield []
         for key in AFTER_KEYS if job in self._bound_late else ():
             yield from ([other] for other in self._network.named(key, job) if not self._has_run(key, other, run, job))
-        for entry in self._network.awaited(job):
-            wanted = [(event, self._index.event_day(run, suffix)) for event, suffix in entry]
+        for entry in self._awaited.get(job, ()):
+            wanted = [(event, self._event_day(run, suffix)) for event, suffix in entry]
             if not any(arrived if self._is_assumed(*each) else self._is_posted(*each) for each in wanted):
                 yield wanted
 

@@ -268,7 +268,8 @@ class Loop:
         return self._batch.followers.data[lo:hi].tolist()
 
     def _in_order_of_ending(self, runs: list[int]) -> list[int]:
-        return sorted(runs, key=lambda run: (self._batch.name_rank[self._job[run]], self._due[run], run))
+        rank, job, due = self._batch.name_rank.data, self._job, self._due
+        return sorted(runs, key=lambda run: (rank[job[run]], due[run], run)) if len(runs) > 1 else runs
 
     def _count_as_ok(self, run: int, now: int) -> None:
         for follower in self._followers(run):

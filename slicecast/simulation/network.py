@@ -1,8 +1,8 @@
 """How the jobs bear on each other: who waits for whom, and who shares what."""
 
 import json
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
@@ -35,6 +35,8 @@ MEASURED = {"cpu": UNLIMITED, "memory": UNLIMITED}
 _MOST_SUGGESTIONS = 20
 
 type Event = tuple[str, str]  # its server, or nothing if it is global, and its name
+
+type Dated = tuple[Event, str]  # with the suffix that picks its date
 
 
 class Links(NamedTuple):
@@ -108,24 +110,40 @@ class Network:
         codes, found = self.demands
         return {pool: amount for pool, amount in found[codes[job]].items() if self.is_limited(pool)}
 
-    def event(self, job: int, named: EventName) -> Event:
-        return "" if self._is_global(named.name) else self.jobs.keys["server"][job], named.name
+    def _by_job[T](self, key: str, parse: Callable[[str, Callable[[EventName], Dated]], T]) -> dict[int, T]:
+        """For the jobs that have the key. Each distinct text is parsed once for each server."""
+        texts, servers, rows = (
+            self.jobs.keys[key],
+            self.jobs.keys["server"],
+            np.flatnonzero(self.jobs.keys[key].given()),
+        )
+        codes, examples = distinct(texts.codes[rows], servers.codes[rows])
 
-    def posted(self, key: str, job: int) -> list[tuple[Event, str]]:
-        """What a job `adds` or `deletes`, each with its date's suffix."""
-        return [(self.event(job, each), each.date) for each in parse_events(self.jobs.keys[key][job])]
+        def dated(server: str, named: EventName) -> Dated:
+            return ("" if self._is_global(named.name) else server, named.name), named.date
 
-    def awaited(self, job: int) -> list[list[tuple[Event, str]]]:
-        entries = parse_waits(self.jobs.keys["waits_for"][job])
-        return [[(self.event(job, each), each.date) for each in entry] for entry in entries]
+        pairs = zip(texts.cells(rows[examples]).tolist(), servers.cells(rows[examples]).tolist(), strict=True)
+        values = [parse(text, partial(dated, server)) for text, server in pairs]
+        return dict(zip(rows.tolist(), map(values.__getitem__, codes.tolist()), strict=True))
+
+    @cached_property
+    def posted(self) -> dict[str, dict[int, list[Dated]]]:
+        """By key and job: what it adds, deletes, and added before a scenario."""
+        keys = ("adds", "deletes", FORMER_ADDS)
+        return {key: self._by_job(key, lambda text, dated: list(map(dated, parse_events(text)))) for key in keys}
+
+    @cached_property
+    def awaited(self) -> dict[int, list[list[Dated]]]:
+        """By job. All entries must hold, and any event of an entry will do."""
+        return self._by_job("waits_for", lambda text, dated: [list(map(dated, entry)) for entry in parse_waits(text)])
 
     @cached_property
     def posters(self) -> dict[str, dict[Event, list[int]]]:
         """The jobs that add each event, and those that delete it. Disabled ones count too."""
         found: dict[str, dict[Event, list[int]]] = {"adds": {}, "deletes": {}}
         for key, jobs in found.items():
-            for job in np.flatnonzero(self.jobs.keys[key].given()).tolist():
-                for event, _ in self.posted(key, job):
+            for job, events in self.posted[key].items():
+                for event, _ in events:
                     jobs.setdefault(event, []).append(job)
         return found
 
@@ -134,7 +152,7 @@ class Network:
         """The jobs that wait for each event."""
         found: dict[Event, list[int]] = {}
         for job in np.flatnonzero(self.has("waits_for")).tolist():
-            for event in dict.fromkeys(event for entry in self.awaited(job) for event, _ in entry):
+            for event in dict.fromkeys(event for entry in self.awaited[job] for event, _ in entry):
                 found.setdefault(event, []).append(job)
         return found
 
@@ -156,11 +174,7 @@ class Network:
         if not self.awaiting:
             return {}
         inside = set(self.posters["adds"])
-        inside.update(
-            e
-            for job in np.flatnonzero(self.jobs.keys[FORMER_ADDS].given()).tolist()
-            for e, _ in self.posted(FORMER_ADDS, job)
-        )
+        inside.update(event for events in self.posted[FORMER_ADDS].values() for event, _ in events)
         inside.update(
             e for each in self.rulebook.of(EventRule) if each.rule.adds_daily for e in self.events_of(each.rule)
         )

@@ -9,7 +9,7 @@ from datetime import date
 from functools import cache, partial
 from os import PathLike, fspath
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from slicecast.analysis.checks import Finding
     from slicecast.api.backtesting import Backtest
     from slicecast.api.comparison import Comparison
+    from slicecast.api.levelling import Levelling
     from slicecast.api.risk import Risk
 
 
@@ -183,6 +184,12 @@ class Project:
         if not (parts := self.file.scenarios(self.file.scenario_keys(scenario))):
             raise SlicecastError("Name a scenario to try.")
         return comparing.whatif(self, name, parts, changes, keep_going=keep_going)
+
+    def level(self, name: str, **options: Any) -> Levelling:
+        """Later starts that flatten the peak. Takes `max_shift`, `metric`, `where`, `keep_going` and forecast keys."""
+        from slicecast.api.levelling import level
+
+        return level(self, name, **options)
 
     def diff(
         self,

@@ -7,7 +7,7 @@ from typing import override
 
 import click
 
-from slicecast.cli import building, comparing, deciding, explaining, reading, starting, unattended
+from slicecast.cli import building, comparing, deciding, explaining, levelling, reading, starting, unattended
 from slicecast.cli.session import Session, say_error
 from slicecast.model import VERSION
 from slicecast.model.errors import SlicecastError
@@ -76,7 +76,7 @@ for command in (
     *(starting.demo, building.preview, starting.init, starting.check, starting.jobs, building.build),
     *(reading.list_, reading.slices, reading.runs, reading.report),
     *(explaining.why, explaining.services, explaining.stats, comparing.whatif, comparing.diff),
-    *(deciding.windows, deciding.risk, deciding.backtest),
+    *(deciding.windows, levelling.level, deciding.risk, deciding.backtest),
     *(unattended.email, unattended.purge, unattended.crontab),
 ):
     cli.add_command(command)

@@ -18,13 +18,17 @@ class _Tariff(NamedTuple):
     softness: float  # the part of the peak by which a cell's load rises for its price to rise e times
     toll: float  # what a move must save, in cells at the peak
 
+    def scale(self, peak: float, run: float) -> float:
+        return max(self.softness * peak, run / 3)
+
 
 _STEEPEST = _Tariff(0.003, 0.02)
-_PEAK_PRICE = 1 << 20
-# The last half percent of a high peak can take several times the moves, and no forecast is that sure.
-_NOT_WORTH_MOVES = 0.005
+_PEAK_PRICE, _STEEPEST_RISE = 1 << 20, 8
+# The last percent of a high peak can take several times the moves, and no forecast is that sure.
+_CLOSE = 0.01
 _FEWEST_SWEEPS, _MOST_SWEEPS, _MOST_TEAMS, _ATTEMPTS = 6, 24, 300, 5
-_CELLS_A_SWEEP, _AT_ONCE = 4_000_000, 2_000_000
+_MOST_SEARCHES, _CELLS_FOR_MORE = 8, 12_000_000
+_CELLS_A_SWEEP, _AT_ONCE = 4_000_000, 1_000_000
 
 
 class Gauge(NamedTuple):
@@ -51,9 +55,10 @@ class Search:
         self._footprints, self._gauge, self._allowed, self._unit = footprints, gauge, allowed, unit
         everyone = np.arange(len(allowed))
         self._parts = [(footprints.of(everyone[part]), everyone[part]) for part in batches(footprints.sizes, _AT_ONCE)]
-        self._fixed, self._turn = fixed, 0
+        self._fixed, self._turn, self._steps = fixed, 0, 0
         # A sweep over many runs is slow, but it also leaves less to chance.
-        self._sweeps = int(np.clip(3000 / self._work(everyone) ** (1 / 3), _FEWEST_SWEEPS, _MOST_SWEEPS))
+        sweeps = min(2400 / self._work(everyone) ** (1 / 3), len(allowed) / 2)
+        self._sweeps = int(np.clip(sweeps, _FEWEST_SWEEPS, _MOST_SWEEPS))
         self.place(np.zeros(len(allowed), np.int64))
         self._original = gauge.read(self._load)
         # Past the window's end the load may stay as high as it was, but may not be raised above the peak.
@@ -68,7 +73,22 @@ class Search:
         readings = self._gauge.read(self._load)
         return float(np.max(readings * (readings > self._excused)))
 
-    def flatten(self, progress: Progress) -> None:
+    def level(self, progress: Progress) -> None:
+        """With few jobs much depends on who goes first, and a search is quick, so the best of several is kept."""
+        found: list[tuple[float, int, int, int, Ints]] = []
+        for _ in range(min(len(self.shifts) ** 2, _MOST_SEARCHES)):
+            self.place(0 * self.shifts)
+            self._flatten(progress)
+            progress("Undoing needless moves", 0)
+            self._economise()
+            found.append(
+                (self.peak, int(np.count_nonzero(self.shifts)), int(self.shifts.sum()), len(found), self.shifts)
+            )
+            if self._steps * len(self._load) > _CELLS_FOR_MORE:
+                break
+        self.place(min(found)[-1])
+
+    def _flatten(self, progress: Progress) -> None:
         floor = self._gauge.read(self._fixed)[: self._gauge.inside].max()
         first = _Tariff(0.07, 2 * math.sqrt(max(self._footprints.runs_per_job, 1)))
         tariffs = [_Tariff(*each) for each in np.geomspace(first, _STEEPEST, self._sweeps)]
@@ -78,12 +98,13 @@ class Search:
             if self.peak <= floor:
                 break
             progress("Levelling", done / len(tariffs))
-            self._sweep(self._near_peak(tariff), tariff, capped=tariff.softness < _NOT_WORTH_MOVES)
+            self._sweep(self._near_peak(tariff), tariff, capped=tariff.softness < _CLOSE / 2)
             found.append((self.peak, self.shifts.copy()))
         lowest = min(peak for peak, _ in found)
-        self.place(next(shifts for peak, shifts in found if peak <= lowest * (1 + _NOT_WORTH_MOVES)))
+        close = [(peak, shifts) for peak, shifts in found if peak <= lowest * (1 + _CLOSE)]
+        self.place(min(close, key=lambda each: each[0] * (np.count_nonzero(each[1]) + 1) ** _CLOSE)[1])
 
-    def economise(self) -> None:
+    def _economise(self) -> None:
         """Moved jobs make way, so that more of them can go back."""
         self.undo()
         for _ in range(self._sweeps // _FEWEST_SWEEPS):
@@ -118,11 +139,8 @@ class Search:
     def _prices(self, readings: Reals | Flags) -> Reals:
         return self._gauge.spread(readings, len(self._load))
 
-    def _scale(self, peak: float, tariff: _Tariff) -> float:
-        return max(tariff.softness * peak, self._unit / 3)
-
     def _near_peak(self, tariff: _Tariff) -> Ints:
-        prices = self._prices(self._excess(self._load, self.peak) >= -3 * self._scale(self.peak, tariff))
+        prices = self._prices(self._excess(self._load, self.peak) >= -3 * tariff.scale(self.peak, self._unit))
         return np.concatenate([jobs[team.costs_at(prices, self.shifts[jobs])[0] > 0] for team, jobs in self._parts])
 
     def _may_return(self, team: Team, jobs: Ints, cap: float) -> Ints:
@@ -140,14 +158,17 @@ class Search:
         self._turn += 1
         jobs = jobs[np.argsort(scatter(jobs + (self._turn << 32)))]
         teams = max(min(_MOST_TEAMS, _CELLS_A_SWEEP // len(self._load) + 30), self._work(jobs) // _AT_ONCE)
+        self._steps += min(teams, len(jobs))
         return np.array_split(jobs, min(teams, len(jobs))) if len(jobs) else []
 
     def _sweep(self, chosen: Ints, tariff: _Tariff, *, capped: bool) -> None:
         """Capped, it never raises the peak."""
         for jobs in self._teams(chosen):
             team, peak = self._footprints.of(jobs), self.peak
-            without = self._load - team.load(self.shifts[jobs])
-            steepness = (self._excess(without, peak) + self._unit) / self._scale(peak, tariff)
+            own, heaviest = team.load(self.shifts[jobs]), float(team.amount.max())
+            # Prices are for the load as it would be with one of the team back in it.
+            without, one = self._load - own, max(heaviest, self._gauge.read(own).max() / len(jobs))
+            steepness = np.minimum((self._excess(without, peak) + one) / tariff.scale(peak, heaviest), _STEEPEST_RISE)
             costs = team.costs(self._prices(np.rint(_PEAK_PRICE * np.exp(steepness))))
             costs[:, 0] -= tariff.toll * _PEAK_PRICE * self._unit
             new = np.where(self._allowed[jobs], costs, np.inf).argmin(axis=1)

@@ -18,7 +18,7 @@ from slicecast.model.lattice import Lattice
 # They hold whole numbers, so sums are exact and do not depend on their order. Only floats get BLAS.
 type Reals = NDArray[np.float64]
 
-_EDGES_AT_ONCE = 1_000_000
+_TIMES_AT_ONCE = 1_000_000
 _ONE_THREAD_PRODUCT = 1 << 18
 
 
@@ -29,7 +29,7 @@ class Blocks(NamedTuple):
     seconds: Ints
     amount: Ints
 
-    def take(self, blocks: Ints) -> Blocks:
+    def take(self, blocks: Ints | slice) -> Blocks:
         return Blocks(self.starts.take(blocks), self.seconds[blocks], self.amount[blocks])
 
 
@@ -67,54 +67,53 @@ class Grid(NamedTuple):
         return (self.days + 1) * self.per_day
 
 
+class _Edges(NamedTuple):
+    """A column for each time of day of each job. The first two have a row for starts and a row for ends."""
+
+    day_set: NDArray[np.int32]
+    cell: NDArray[np.int32]  # in the day
+    amount: Reals
+
+
 class Footprints:
-    """A run takes up every cell that it touches."""
+    """A run takes up every cell that it touches. `sizes` counts each job's times of day."""
 
     def __init__(self, blocks: Blocks, jobs: int, grid: Grid) -> None:
-        self.grid = grid
-        blocks = blocks.take(np.argsort(blocks.starts.owner, kind="stable"))
-        self.sizes = 2 * totals(blocks.starts.owner, blocks.starts.width, jobs)
+        self._grid, blocks = grid, blocks.take(np.argsort(blocks.starts.owner, kind="stable"))
+        self.sizes = totals(blocks.starts.owner, blocks.starts.width, jobs)
         self.runs_per_job = int(blocks.starts.count(grid.start, grid.end).sum()) / jobs
         self._firsts = edges(self.sizes)
         day_sets: dict[bytes, int] = {}
-        parts = [
-            _edges(blocks.take(np.arange(batch.start, batch.stop)), grid, day_sets)
-            for batch in batches(blocks.starts.width, _EDGES_AT_ONCE)
-        ]
-        self._day_set, self._cell, self._step = map(np.concatenate, zip(*parts, strict=True))
+        parts = [_edges(blocks.take(batch), grid, day_sets) for batch in batches(blocks.starts.width, _TIMES_AT_ONCE)]
+        self._edges = _Edges(*(np.concatenate(column, axis=-1) for column in zip(*parts, strict=True)))
         self._day_sets = np.frombuffer(b"".join(day_sets), np.int64).reshape(-1, grid.days).astype(np.float64)
 
     def of(self, jobs: Ints) -> Team:
-        rows = ranges(self._firsts[jobs], self._firsts[jobs + 1])
-        day_set, examples = distinct(ints(self._day_set[rows]))
+        columns = ranges(self._firsts[jobs], self._firsts[jobs + 1])
+        day_set, cell = (each.take(columns, axis=1) for each in self._edges[:2])
+        used = np.bincount(day_set.ravel()) > 0
+        place = ((np.cumsum(used) - 1) * self._grid.width).take(day_set) + cell
         return Team(
-            self.grid,
-            self._day_sets[self._day_set[rows[examples]]],
-            self.sizes[jobs],
-            day_set * self.grid.width + self._cell[rows],
-            self._step[rows],
+            self._grid, self._day_sets[np.flatnonzero(used)], self.sizes[jobs], place, self._edges.amount[columns]
         )
 
 
-def _edges(
-    blocks: Blocks, grid: Grid, day_sets: dict[bytes, int]
-) -> tuple[NDArray[np.int32], NDArray[np.int32], Reals]:
-    """Each edge's set of days, which is added to `day_sets` if it is new; its cell in the day; and its step."""
+def _edges(blocks: Blocks, grid: Grid, day_sets: dict[bytes, int]) -> _Edges:
+    """A set of days says how often the edge comes on each day of the grid. New ones are added to `day_sets`."""
     lattice = blocks.starts
     block, time = spread(lattice.time_lo, lattice.time_hi)
     start = lattice.times[time] + lattice.shift[block]
-    cells = np.stack((start // grid.cell, -(-(start + blocks.seconds[block]) // grid.cell)), axis=1).ravel()
-    later, cell = np.divmod(cells, grid.per_day)
+    later, cell = np.divmod([start // grid.cell, -(-(start + blocks.seconds[block]) // grid.cell)], grid.per_day)
     stretch, examples = distinct(lattice.day_lo, lattice.day_hi)
-    stretch = np.repeat(stretch[block], 2)
+    stretch, later = np.tile(stretch[block], 2), later.ravel()
     codes, rows = distinct(stretch, later)
 
     owner, day = spread(lattice.day_lo[examples[stretch[rows]]], lattice.day_hi[examples[stretch[rows]]])
     day = np.clip((lattice.days[day] - grid.origin) // DAY + later[rows][owner], 0, grid.days)
     counts = np.bincount(owner * (grid.days + 1) + day, minlength=len(rows) * (grid.days + 1))
     numbers = [day_sets.setdefault(row[:-1].tobytes(), len(day_sets)) for row in counts.reshape(-1, grid.days + 1)]
-    steps = (blocks.amount[block][:, None] * np.array([1.0, -1.0])).ravel()
-    return np.array(numbers, np.int32)[codes], cell.astype(np.int32), steps
+    day_set = np.array(numbers, np.int32)[codes].reshape(2, -1)
+    return _Edges(day_set, cell.astype(np.int32), blocks.amount[block].astype(np.float64))
 
 
 @dataclass(frozen=True)
@@ -125,12 +124,12 @@ class Team:
     day_sets: Reals
     sizes: Ints
     place: Ints
-    step: Reals
+    amount: Reals
 
     def load(self, shifts: Ints) -> Reals:
         """What they add to each cell."""
-        grid = self.grid
-        table = np.bincount(self._shifted(shifts), self.step, len(self.day_sets) * grid.width)
+        grid, up_and_down = self.grid, np.append(self.amount, -self.amount)
+        table = np.bincount(self._shifted(shifts).ravel(), up_and_down, len(self.day_sets) * grid.width)
         days = _product(self.day_sets.T, table.reshape(-1, grid.width))
         steps = np.zeros((grid.days + 1, grid.per_day))
         steps[:-1] = days[:, : grid.per_day]
@@ -140,17 +139,20 @@ class Team:
     def costs(self, prices: Reals) -> Reals:
         """What each job pays at each shift, given the price of each cell."""
         grid = self.grid
-        reach = grid.most * grid.per_minute + 1
-        paid = sliding_window_view(self._ahead(prices), reach)[self.place, :: grid.per_minute]
-        paid *= self.step[:, None]
-        return np.add.reduceat(paid, edges(self.sizes)[:-1])
+        ahead = sliding_window_view(self._ahead(prices), grid.most * grid.per_minute + 1)[:, :: grid.per_minute]
+        paid = ahead[self.place[0]]
+        paid -= ahead[self.place[1]]
+        if (self.amount != 1).any():
+            paid *= self.amount[:, None]
+        return np.asarray(np.add.reduceat(paid, edges(self.sizes)[:-1]))
 
     def costs_at(self, prices: Reals, *choices: Ints) -> list[Reals]:
         ahead, firsts = self._ahead(prices), edges(self.sizes)[:-1]
-        return [np.add.reduceat(ahead[self._shifted(shifts)] * self.step, firsts) for shifts in choices]
+        paid = (np.subtract(*ahead.take(self._shifted(shifts))) * self.amount for shifts in choices)
+        return [np.add.reduceat(each, firsts) for each in paid]
 
     def _shifted(self, shifts: Ints) -> Ints:
-        return self.place + np.repeat(shifts * self.grid.per_minute, self.sizes)
+        return ints(self.place + np.repeat(shifts * self.grid.per_minute, self.sizes))
 
     def _ahead(self, prices: Reals) -> Reals:
         """For each place, the price of all that follows it, summed over its days."""

@@ -95,9 +95,7 @@ class Shifter:
                 "Choose fewer with --where."
             )
         search = self._search(blocks, fixed, allowed[rows], MINUTE)
-        search.flatten(self._progress)
-        self._progress("Undoing needless moves", 0)
-        search.economise()
+        search.level(self._progress)
         # Runs that share a minute need not overlap, so a closer look may find more moves needless.
         cell = self._exact_cell(blocks.starts, fixed)
         if cell < MINUTE and search.shifts.any() and self._grid(cell).size <= _MOST_FINE_CELLS:

@@ -4,7 +4,7 @@ import csv
 import hashlib
 import random
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import click
@@ -18,16 +18,17 @@ type Job = dict[str, str]
 START, MAX_SHIFT = "2027-02-01", 30
 PROW = Path(__file__).parents[2] / "shared/samples/estate/k8s-prow-periodics.csv"
 NIGHT_HOURS = {22: 3, 23: 4, 0: 20, 1: 12, 2: 25, 3: 10, 4: 6, 5: 3}
+LENGTHS = {"1 to 20": range(1, 21), "1, 2, 5, 10 or 20": (1, 2, 5, 10, 20)}
 
 
-def night_jobs(seed: int) -> list[Job]:
-    """Daily jobs of 1 to 20 minutes. Seven in ten start at minute 0, and five in six at night."""
+def night_jobs(seed: int, minutes: Sequence[int]) -> list[Job]:
+    """Daily jobs. Seven in ten start at minute 0, and five in six at night."""
     rng = random.Random(seed)
     jobs = []
     for n in range(2000):
         [minute] = rng.choices([0, 30, 15, 45, rng.randrange(60)], [70, 10, 5, 5, 10])
         [hour] = rng.choices(range(24), [NIGHT_HOURS.get(hour, 1) for hour in range(24)])
-        jobs.append({"name": f"job-{n:04}", "schedule": f"{minute} {hour} * * *", "duration": f"{rng.randint(1, 20)}m"})
+        jobs.append({"name": f"job-{n:04}", "schedule": f"{minute} {hour} * * *", "duration": f"{rng.choice(minutes)}m"})
     return jobs
 
 
@@ -83,8 +84,9 @@ def against_build(title: str, size: int, schedule: Callable[[random.Random], str
 @click.option("--jobs", "size", default=100_000, show_default=True, help="For the timing; 0 leaves it out.")
 @click.option("--prow", type=click.Path(path_type=Path), default=PROW, help="A table of Kubernetes' Prow periodics.")
 def main(size: int, prow: Path) -> None:
-    for seed in range(1, 6):
-        against_hashing(f"Night jobs, seed {seed}", night_jobs(seed), "peak_running", "1d")
+    for words, minutes in LENGTHS.items():
+        for seed in range(1, 6):
+            against_hashing(f"Jobs of {words} minutes, seed {seed}", night_jobs(seed, minutes), "peak_running", "1d")
     if prow.exists():
         with prow.open(newline="") as stream:
             jobs = [job for job in csv.DictReader(stream) if not job["schedule"].startswith("@every")]

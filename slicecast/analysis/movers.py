@@ -83,7 +83,7 @@ class Movers:
             "outside the filter": ~self.chosen,
             "start set by another job or an event": self.network.has("triggered_by") | self._among(runs.job[waiting]),
             "start set by a rule": self.network.rulebook.matched(TimeFrameRule),
-            "a successor would get another of its runs": self._picked_by_time(),
+            "a successor goes by its due time": self._picked_by_time(),
             "moved by a clock change": self._among(plan.hits.job[plan.hits.effect == Effect.MOVED]),
             "already past": jobs.at < self.now,
         }
@@ -107,8 +107,13 @@ class Movers:
         return (runs.due < self.window.end) & (runs.end >= self.window.start)
 
     def _picked_by_time(self) -> Flags:
-        """Of several runs, `after` takes the last that is due by then, so a shift would hand over older work."""
-        runs, network = self.plan.simulated, self.network
+        """Of several runs, `after` takes the last that is due by then, so a shift would hand over older work.
+
+        And a triggered run has its trigger's due time, which a shift could take out of its active period.
+        """
+        runs, network, jobs = self.plan.simulated, self.network, self.plan.jobs
+        bounds = np.stack((jobs.active_from, jobs.active_until))
+        bounded = network.has("triggered_by") & ((bounds > self.plan.begin) & (bounds < LATEST)).any(axis=0)
         codes, rows = distinct(runs.job, runs.day)
         several, found = self._among(runs.job[rows[np.bincount(codes) > 1]]), []
         for job, other in (network.links[key] for key in AFTER_KEYS):

@@ -1,5 +1,6 @@
 """Later start times that flatten a forecast's peak, each set of them tried by building it."""
 
+import shlex
 from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 
 MAX_SHIFT, MAX_DAYS, MAX_CHOICES = 12 * HOUR, 100, 200_000_000
 _HALVINGS, _REPAIRS = 2, 5
+_WINDOW_KEYS = ("slice", "start", "duration", "end")
 
 
 def parse_max_shift(text: str) -> int:
@@ -58,7 +60,7 @@ class _Tried(NamedTuple):
 class Levelling:
     """The result of `level`. `comparison` holds the builds without and with the moves."""
 
-    def __init__(self, metric: str, movers: Movers, before: _Tried, after: _Tried) -> None:
+    def __init__(self, metric: str, movers: Movers, before: _Tried, after: _Tried, command: str) -> None:
         self.metric, self._moves, self._peaks = metric, after.moves, (before.peak, after.peak)
         is_pool, plan = metric not in (RUNNING, STARTS), movers.plan
         self.peak_before, self.peak_after = (peak / MILLION if is_pool else peak for peak in self._peaks)
@@ -69,7 +71,7 @@ class Levelling:
         self._most = format_seconds(movers.most * MINUTE)
         title = f"Levelling by shifts of up to {self._most}"
         self.comparison = Comparison(
-            before.build, after.build, kind="Levelling", title=title, sides=("as planned", "levelled")
+            before.build, after.build, kind="Levelling", title=title, sides=("as planned", "levelled"), command=command
         )
 
     def __repr__(self) -> str:
@@ -139,7 +141,11 @@ def level(
     trials = _Trials(project, request, movers, metric, keep_going=keep_going)
     unmoved = trials.unmoved(before)
     best = min([unmoved, *trials.sound()], key=lambda tried: (tried.peak, len(tried.moves.listed)))
-    return Levelling(metric, movers, unmoved, best)
+    options = [("max-shift", as_text(max_shift)), ("metric", metric if metric != RUNNING else None)]
+    options += [("where", f"{key}={glob}") for key, each in globs(where).items() for glob in each]
+    options += [(key, as_text(changes[key])) for key in _WINDOW_KEYS if changes.get(key)]
+    words = [word for key, value in options if value for word in (f"--{key}", value)] + ["--keep-going"] * keep_going
+    return Levelling(metric, movers, unmoved, best, shlex.join(["slicecast", "level", name, *words]))
 
 
 def _require_metric(request: Request, metric: str) -> None:

@@ -1,12 +1,15 @@
 import itertools
 import json
 import random
+import re
 from collections import Counter
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 
 from slicecast import SlicecastError
+from slicecast.schedules.respelling import later_schedule
 
 HEAD = "name,schedule,duration"
 
@@ -68,6 +71,12 @@ def test_jobs_that_must_stay_do_and_are_counted(work):
         "start set by another job or an event": 1,
         "cannot be written any later": 1,
     }
+
+
+def test_with_nothing_to_move_the_result_is_empty(work):
+    found = work.table(f"{HEAD},pinned,at" + rows(2, "0 2 * * *,1m,yes") + "\npast,,1d,,2027-02-28T23:00").level("day")
+    assert (peaks(found), found.unmovable) == ((3, 3, 0), {"pinned": 2, "already past": 1})
+    assert found.verdict == "No moves of up to 30m were found that lower the peak running, which is 3."
 
 
 def test_hidden_jobs_neither_count_nor_move(work):
@@ -144,7 +153,13 @@ def test_a_harmful_move_does_not_stop_the_others(work):
 
 def test_a_successor_keeps_the_run_that_it_waits_for(work):
     found = work.table(f"{HEAD},pinned,after{WALL}\na,0 * * * *,5m\nb,0 2 * * *,1s,,a").level("day")
-    assert (shifts(found), found.unmovable["a successor would get another of its runs"]) == ({}, 1)
+    assert (shifts(found), found.unmovable["a successor goes by its due time"]) == ({}, 1)
+
+
+def test_a_triggered_run_stays_in_its_active_period(work):
+    table = f"{HEAD},pinned,triggered_by,active_until{WALL}\na,0 2 * * *,5m\nb,,0s,,a,"
+    assert shifts(work.table(table + "2027-03-01T02:05").level("day")) == {}
+    assert shifts(work.table(table).level("day")) == {"a": 10}
 
 
 def test_a_job_with_a_calendar_keeps_its_order_date(work):
@@ -308,7 +323,11 @@ def test_output_replaces_only_its_own_unedited_scenario(work):
     work.table(HEAD + rows(2, "0 2 * * *,10m"))
     work.run("level", "day", "-o", "moves.toml", "--max-shift", "5m")
     assert "are the same" in work.run("whatif", "day", "moves.toml").stdout
-    work.run("level", "day", "-o", "moves.toml", "-o", "report.html")
+    work.run("level", "day", "-o", "moves.toml", "-o", "report.html", "--where", "name=j*")
+    assert (
+        work.load().level("day", where={"name": "j*"}).comparison.command
+        == "slicecast level day --max-shift 30m --where 'name=j*'"
+    )
     assert "Peak running falls from 2 to 1" in (work.folder / "report.html").read_text()
     work.write("moves.toml", (work.folder / "moves.toml").read_text() + "# agreed with billing\n")
     for name in ("moves.toml", "slicecast.toml", "jobs.csv"):
@@ -323,3 +342,13 @@ def test_the_cron_jobs_of_prow_spread_out(shared, work):
         "day", metric="starts", slice="1m"
     )
     assert found.peak_after <= 3 < 30 < found.peak_before
+
+
+def test_the_manual_shows_real_output(work):
+    page = (Path(__file__).parents[2] / "docs/levelling.md").read_text()
+    crontab, console = (re.search(rf"(?s)```{kind}\n(.*?)```", page)[1] for kind in ("cron", "console"))
+    work.crontab(crontab, 'defaults = { duration = "10m" }', name="night.cron")
+    command, _, output = console.partition("\n")
+    assert work.run(*command.split()[2:]).stdout == output
+    examples = re.findall(r"\| `(\w+)` \| `(.*)` \| (\d+)m \| `(.*)` \|", page)
+    assert [later_schedule(old, dialect, int(by)) for dialect, old, by, _ in examples] == [e[3] for e in examples] != []

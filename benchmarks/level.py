@@ -28,7 +28,8 @@ def night_jobs(seed: int, minutes: Sequence[int]) -> list[Job]:
     for n in range(2000):
         [minute] = rng.choices([0, 30, 15, 45, rng.randrange(60)], [70, 10, 5, 5, 10])
         [hour] = rng.choices(range(24), [NIGHT_HOURS.get(hour, 1) for hour in range(24)])
-        jobs.append({"name": f"job-{n:04}", "schedule": f"{minute} {hour} * * *", "duration": f"{rng.choice(minutes)}m"})
+        length = rng.choice(minutes)
+        jobs.append({"name": f"job-{n:04}", "schedule": f"{minute} {hour} * * *", "duration": f"{length}m"})
     return jobs
 
 

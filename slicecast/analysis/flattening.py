@@ -24,10 +24,9 @@ class _Tariff(NamedTuple):
 
 _STEEPEST = _Tariff(0.003, 0.02)
 _PEAK_PRICE, _STEEPEST_RISE = 1 << 20, 8
-# The last percent of a high peak can take several times the moves, and no forecast is that sure.
-_CLOSE = 0.01
+_CAPPED_BELOW = 0.005  # a softness at which a team that rushes to one cheap cell would make a new peak
 _FEWEST_SWEEPS, _MOST_SWEEPS, _MOST_TEAMS, _ATTEMPTS = 6, 24, 300, 5
-_MOST_SEARCHES, _CELLS_FOR_MORE = 8, 12_000_000
+_MOST_SEARCHES, _CELLS_FOR_MORE, _MANY_MOVES = 8, 12_000_000, 100
 _CELLS_A_SWEEP, _AT_ONCE = 4_000_000, 1_000_000
 
 
@@ -75,18 +74,16 @@ class Search:
 
     def level(self, progress: Progress) -> None:
         """With few jobs much depends on who goes first, and a search is quick, so the best of several is kept."""
-        found: list[tuple[float, int, int, int, Ints]] = []
+        found: dict[tuple[float, int, int], Ints] = {}
         for _ in range(min(len(self.shifts) ** 2, _MOST_SEARCHES)):
             self.place(0 * self.shifts)
             self._flatten(progress)
             progress("Undoing needless moves", 0)
             self._economise()
-            found.append(
-                (self.peak, int(np.count_nonzero(self.shifts)), int(self.shifts.sum()), len(found), self.shifts)
-            )
+            found[self.peak, int(np.count_nonzero(self.shifts)), int(self.shifts.sum())] = self.shifts
             if self._steps * len(self._load) > _CELLS_FOR_MORE:
                 break
-        self.place(min(found)[-1])
+        self.place(found[min(found)])
 
     def _flatten(self, progress: Progress) -> None:
         floor = self._gauge.read(self._fixed)[: self._gauge.inside].max()
@@ -98,11 +95,9 @@ class Search:
             if self.peak <= floor:
                 break
             progress("Levelling", done / len(tariffs))
-            self._sweep(self._near_peak(tariff), tariff, capped=tariff.softness < _CLOSE / 2)
+            self._sweep(self._near_peak(tariff), tariff, capped=tariff.softness < _CAPPED_BELOW)
             found.append((self.peak, self.shifts.copy()))
-        lowest = min(peak for peak, _ in found)
-        close = [(peak, shifts) for peak, shifts in found if peak <= lowest * (1 + _CLOSE)]
-        self.place(min(close, key=lambda each: each[0] * (np.count_nonzero(each[1]) + 1) ** _CLOSE)[1])
+        self.place(_worthwhile(found))
 
     def _economise(self) -> None:
         """Moved jobs make way, so that more of them can go back."""
@@ -192,3 +187,14 @@ class Search:
             # There may be room for some of them.
             culprits = culprits if attempt else culprits[len(culprits) // 3 :]
             new[culprits] = old[culprits]
+
+
+def _worthwhile(found: list[tuple[float, Ints]]) -> Ints:
+    """The last percent of a high peak can take several times the moves, and no forecast is that sure."""
+    lowest, best = min(found, key=lambda each: each[0])
+    for peak, shifts in found:
+        moves = np.count_nonzero(shifts)
+        saved = np.count_nonzero(best) - moves
+        if saved >= _MANY_MOVES and peak <= lowest * (1.01 if saved >= moves else 1.005):
+            return shifts
+    return best

@@ -115,7 +115,7 @@ class Movers:
         bounds = np.stack((jobs.active_from, jobs.active_until))
         bounded = network.has("triggered_by") & ((bounds > self.plan.begin) & (bounds < LATEST)).any(axis=0)
         codes, rows = distinct(runs.job, runs.day)
-        several, found = self._among(runs.job[rows[np.bincount(codes) > 1]]), []
+        several, found = self._among(runs.job[rows[np.bincount(codes) > 1]]), np.flatnonzero(bounded).tolist()
         for job, other in (network.links[key] for key in AFTER_KEYS):
             by_time = several[other] | network.has("look_back")[job]
             found += np.unique(other[by_time]).tolist()

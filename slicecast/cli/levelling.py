@@ -16,16 +16,6 @@ if TYPE_CHECKING:
     from slicecast.api.levelling import Levelling
 
 
-def _max_shift(ctx: click.Context, param: click.Parameter, text: str) -> str:
-    from slicecast.api.levelling import parse_max_shift
-
-    try:
-        parse_max_shift(text)
-    except BadValueError as error:
-        raise click.BadParameter(str(error)) from None
-    return text
-
-
 @click.command()
 @click.argument("name")
 @click.option(
@@ -33,7 +23,6 @@ def _max_shift(ctx: click.Context, param: click.Parameter, text: str) -> str:
     default="30m",
     show_default=True,
     metavar="DURATION",
-    callback=_max_shift,
     help="How much later a job may start: 1m to 12h.",
 )
 @click.option(
@@ -74,10 +63,14 @@ def level(
       slicecast level daily --metric starts --slice 1m --where host=db*
       slicecast level daily -o moves.toml -o before-and-after.html
     """
-    from slicecast.api.levelling import require_output
+    from slicecast.api.levelling import parse_max_shift, require_output
     from slicecast.cli.chart import show_notices
 
     check_window(window)
+    try:
+        parse_max_shift(max_shift)
+    except BadValueError as error:
+        raise click.UsageError(f"--max-shift: {error}") from None
     for output in outputs:
         require_output(Path(output))
     found = session.project().level(

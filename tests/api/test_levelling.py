@@ -43,6 +43,11 @@ def test_only_the_moves_that_the_final_peak_needs_are_made(work):
     assert peaks(found) == (7, 4, 3)
 
 
+def test_a_small_gain_is_taken_if_it_needs_few_moves(work):
+    table = f"{HEAD},pinned" + rows(500, "0 2 * * *,1h,yes", "p") + rows(2, "0 2 * * *,5m")
+    assert peaks(work.table(table).level("day")) == (502, 501, 1)
+
+
 def test_runs_that_share_a_minute_but_do_not_overlap_stay(work):
     table = f"{HEAD},dialect" + "".join(rows(2, f"{second} 0 2 * * ?,10s,quartz", f"s{second}-") for second in (0, 20))
     found = work.table(table + rows(3, "0 0 5 * * ?,10s,quartz")).level("day", max_shift="1m")

@@ -12,10 +12,11 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from slicecast.model.arrays import Flags, Ints, distinct
+from slicecast.model.arrays import Flags, Ints, distinct, ints
 from slicecast.model.clock import Clock
 from slicecast.model.durations import DAY, HOUR, MINUTE
 from slicecast.model.jobs import EARLIEST, LATEST, JobTable
+from slicecast.model.waits import parse_time_limit
 from slicecast.model.zones import eras, offset_at
 from slicecast.schedules.dialects import parse_schedules
 from slicecast.schedules.engine import Schedules
@@ -41,7 +42,7 @@ class _Setting(NamedTuple):
     """What bears on a job's runs beside its schedule."""
 
     clock: Clock
-    dated: bool  # its runs must keep their order dates
+    fences: Values  # on that clock: New Day, if its runs must keep their order dates, and the end of `start_by`
     delay: int
     bounds: tuple[int, ...]  # of its active period, where they are yet to come
 
@@ -55,11 +56,11 @@ def leeway(jobs: JobTable, schedules: Schedules, dated: Flags, start: int, end: 
     judge, (clock, clocks) = _Judge(start, end, most), jobs.keys.clocks()
     since = np.where(jobs.active_from > start, jobs.active_from, EARLIEST)
     until = np.where(jobs.active_until > start, jobs.active_until, LATEST)
-    setting, examples = distinct(clock, dated.astype(np.int64), jobs.delay, since, until)
+    setting, examples = distinct(clock, dated.astype(np.int64), jobs.keys["start_by"].codes, jobs.delay, since, until)
     settings = [
         _Setting(
             clocks[clock[row]],
-            bool(dated[row]),
+            (clocks[clock[row]].day_start,) * bool(dated[row]) + _closing(jobs.keys["start_by"][row]),
             int(jobs.delay[row]),
             tuple({int(since[row]), int(until[row])} - {EARLIEST, LATEST}),
         )
@@ -80,6 +81,11 @@ def leeway(jobs: JobTable, schedules: Schedules, dated: Flags, start: int, end: 
     return codes, np.unpackbits(packed.reshape(-1, size), axis=1, count=most + 1, bitorder="little").astype(np.bool_)
 
 
+def _closing(start_by: str) -> Values:
+    """A run due after that time of day would seem to have until the next day, where its scheduler gives it none."""
+    return (limit.seconds + 1,) if start_by and (limit := parse_time_limit(start_by)).on_clock else ()
+
+
 def _up_to(minutes: int) -> int:
     return (2 << minutes) - 1
 
@@ -91,7 +97,7 @@ class _Judge:
 
     def one_time(self, at: int, setting: _Setting) -> int:
         clock, due = setting.clock, at + setting.delay
-        fences = [*setting.bounds, *[clock.end_of(clock.order_date(due))] * setting.dated]
+        fences = [*setting.bounds, *(int(clock.next_at(ints([due + 1]), time % DAY)[0]) for time in setting.fences)]
         return _up_to(min([self._most, *((fence - due - 1) // MINUTE for fence in fences if fence > due)]))
 
     def recurring(self, text: str, dialect: str, parsed: tuple[Schedule, ...], setting: _Setting) -> int:
@@ -132,10 +138,10 @@ class _Judge:
         for change in () if follows_clock else self._changes(zone):
             fences += [change.first, change.last] if change.soon else [change.first]
         fences += [bound + offset_at(zone, bound) - setting.delay for bound in setting.bounds]
-        if setting.dated:
+        if setting.fences:
             own, other = (self._offsets(each) for each in (zone, setting.clock.zone))
             apart = {0} if zone == setting.clock.zone else {ours - theirs for ours in own for theirs in other}
-            fences += [setting.clock.day_start + ahead - setting.delay for ahead in apart]
+            fences += [time + ahead - setting.delay for time in setting.fences for ahead in apart]
         return tuple({fence % DAY for fence in fences})
 
     def _offsets(self, zone: ZoneInfo) -> set[int]:

@@ -15,13 +15,10 @@ lint: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+BENCHMARKS ?= build scale counting report dialects simulation decisions level controlm
+
 bench: .venv/bench
-	$(BIN)/python -m benchmarks.build
-	$(BIN)/python -m benchmarks.report
-	$(BIN)/python -m benchmarks.dialects
-	$(BIN)/python -m benchmarks.simulation
-	$(BIN)/python -m benchmarks.decisions
-	$(BIN)/python -m benchmarks.controlm
+	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit; done
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 14) or sys.exit("slicecast needs Python 3.14 or later. Name it: make PYTHON=/path/to/python3.14")'

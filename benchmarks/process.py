@@ -1,4 +1,4 @@
-"""Times the `slicecast` command as a whole process."""
+"""Times a command as a whole process."""
 
 import statistics
 import subprocess
@@ -21,8 +21,12 @@ class Cost(NamedTuple):
 
 
 def slicecast(folder: Path, *arguments: str, repeats: int = 5) -> Cost:
+    return cost(folder, str(Path(sys.executable).with_name("slicecast")), *arguments, repeats=repeats)
+
+
+def cost(folder: Path, *words: str, repeats: int = 5) -> Cost:
     """The median time and the highest memory."""
-    command = [sys.executable, "-c", _MEASURE, str(Path(sys.executable).with_name("slicecast")), *arguments]
+    command = [sys.executable, "-c", _MEASURE, *words]
     costs = [subprocess.check_output(command, cwd=folder, text=True).split() for _ in range(repeats)]
     unit = 1 if sys.platform == "darwin" else 1024
     return Cost(statistics.median(float(time) for time, _ in costs), max(int(peak) for _, peak in costs) * unit / 1e6)

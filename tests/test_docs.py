@@ -15,7 +15,7 @@ from slicecast.cli.main import cli
 from slicecast.model.keys import JOB_KEYS
 from slicecast.model.rules import KINDS
 from slicecast.sources.calendars import CalendarSettings
-from slicecast.sources.history import HistorySettings
+from slicecast.sources.history_table import HistorySettings
 from slicecast.sources.settings import Source
 
 ROOT = Path(__file__).parents[1]

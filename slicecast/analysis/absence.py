@@ -5,7 +5,7 @@ from datetime import date
 import numpy as np
 
 from slicecast.analysis.upcoming import next_runs
-from slicecast.model.arrays import Ints, ints
+from slicecast.model.arrays import ints
 from slicecast.model.clock import Clock
 from slicecast.model.durations import DAY
 from slicecast.model.jobs import LATEST, NOT_FORECAST
@@ -13,7 +13,6 @@ from slicecast.model.result import Plan
 from slicecast.model.timetable import Effect
 from slicecast.model.wording import listed
 from slicecast.model.zones import day_number
-from slicecast.schedules.dialects import parse_schedules
 from slicecast.schedules.engine import Expansion, Schedules
 from slicecast.schedules.grids import pattern_grid
 from slicecast.schedules.kinds import Days, Pattern
@@ -22,17 +21,11 @@ from slicecast.simulation.network import Network
 from slicecast.simulation.ordering import Ordering
 
 
-def _schedules(plan: Plan, jobs: Ints) -> Schedules:
-    texts, dialects = plan.jobs.keys["schedule"], plan.jobs.keys["dialect"]
-    parsed = [parse_schedules(texts[job], dialects[job]) if texts[job] else () for job in jobs]
-    return Schedules(np.arange(len(jobs)), parsed, plan.calendars)
-
-
 def next_due(plan: Plan, network: Network, job: int, after: int) -> int | None:
     """A triggered job's is looked for a year ahead, since each job on the way may drop runs."""
     triggered = network.has("triggered_by")
     roots = ints([root for root in sorted(network.roots([job])) if not triggered[root]])
-    jobs, schedules = plan.jobs.take(roots), _schedules(plan, roots)
+    schedules = Schedules.of(jobs := plan.jobs.take(roots), plan.calendars)
     if not triggered[job]:
         return None if (found := int(next_runs(jobs, schedules, after)[0])) == LATEST else found
     after = max(after, int(plan.jobs.active_from[job]))
@@ -60,7 +53,7 @@ def why_no_run(plan: Plan, network: Network, job: int, day: date, clock: Clock) 
     if jobs.active_from[job] >= end or jobs.active_until[job] <= start:
         key = "active_from" if jobs.active_from[job] >= end else "active_until"
         return f"that is outside its active period: {key} is {keys[key][job]}"
-    members = _schedules(plan, ints([job])).parsed[0]
+    members = Schedules.of(jobs.take(ints([job])), plan.calendars).parsed[0]
     fields = [_excluding_field(member, day, clock) if isinstance(member, Pattern) else "" for member in members]
     if fields and all(fields):
         return f"its schedule's {fields[0]} rules that day out ({keys['schedule'][job]}: {describe(members)})"

@@ -14,6 +14,7 @@ from slicecast.model.errors import SlicecastError
 from slicecast.model.limits import MAX_ROWS
 from slicecast.model.result import Load, Plan, Record
 from slicecast.model.simulated import NEVER, Simulated, Status
+from slicecast.schedules.engine import Expansion, Schedules
 from slicecast.simulation.runs import Runs
 
 _FURTHEST = 12 * HOUR
@@ -59,12 +60,22 @@ class Backtest:
 
     @cached_property
     def forecast(self) -> Simulated:
-        start, end = self.cuts[[0, -1]].tolist()
-        if (size := self._runs.touching(start, end)) > MAX_ROWS:
+        """With the runs just outside the period, which have their own claim to what was recorded there."""
+        start, end = int(self.cuts[0]) - _FURTHEST, int(self.cuts[-1]) + _FURTHEST
+        plan, rows = self.plan, self.plan.forecast_jobs[self._is_recorded]
+        free = rows[~plan.looped[rows]]
+        jobs = plan.jobs.take(free)
+        due = Expansion(jobs, Schedules.of(jobs, plan.calendars), start, end).timetable().of(np.arange(len(free)))
+        later = self._runs.simulated
+        later = later._replace(
+            start=np.where((later.status < Status.RUNNING), np.maximum(later.due, self.cuts[-1]), later.start)
+        )
+        wider = Runs(plan.jobs, due.owned_by(free), later)
+        if (size := wider.touching(start, end)) > MAX_ROWS:
             raise SlicecastError(
                 f"{size:,} runs are more than the limit of {MAX_ROWS:,} for a backtest. Use a shorter build."
             )
-        runs = self._runs.overlapping(start, end)
+        runs = wider.overlapping(start, end)
         return runs.take(np.lexsort((runs.start, runs.job)))
 
     @cached_property

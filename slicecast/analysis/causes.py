@@ -85,10 +85,15 @@ class Causes:
         texts = [self.holding.at(run, instant) for instant in (ready, (ready + until) // 2, max(until - 1, ready))]
         return [Wait(text, until) for text, _ in groupby(texts)]
 
-    def root_cause(self, run: int) -> str:
-        """One sentence on why a run does not start, does not end OK, or starts late. Empty if none of those."""
+    def root_cause(self, run: int, *, of_start: bool = False) -> str:
+        """Why a run does not start, starts late or, unless only `of_start`, does not end OK. Else empty."""
         subject, clauses, seen = self.name(run), list[str](), set[int]()
-        while run >= 0 and run not in seen and (cause := self._cause(run)):
+        first, holds = run, self.holds(run)
+        while (
+            run >= 0
+            and run not in seen
+            and (cause := self._wait(run) if of_start and run == first else self._cause(run))
+        ):
             seen.add(run)
             slowed = (
                 citing(*self.holding.rules(RuntimeRule, [run])) if clauses and self._runs.start[run] < NEVER else ""
@@ -102,7 +107,16 @@ class Causes:
             clauses.append(f"starts when it is due and takes {length}{citing(*self.holding.rules(RuntimeRule, [run]))}")
         if len(clauses) > _LONGEST_CHAIN:
             clauses[2:-3] = [f"is held up, through {len(clauses) - 5:,} more, by a job"]
-        return f"{subject} {', which '.join(clauses)}." if clauses else ""
+        waited = (
+            holds
+            and self._runs.start[first] - self._runs.ready[first] < self._runs.ready[first] - self._runs.due[first]
+        )
+        then = (
+            f" Then {subject} {holds[-1].text}."
+            if waited and (of_start or self._runs.status[first] == Status.OK)
+            else ""
+        )
+        return f"{subject} {', which '.join(clauses)}.{then}" if clauses else ""
 
     def critical_path(self, run: int) -> list[int]:
         """The runs that set this one's end, first to last: each ended just as the next was ready, or got its pool."""
@@ -137,6 +151,10 @@ class Causes:
             ):
                 return last._replace(text=f"{self._ending(run)}, but first {last.text}")
             return Wait(self._ending(run), NEVER)
+        return self._wait(run)
+
+    def _wait(self, run: int) -> Wait | None:
+        runs, status = self._runs, self._runs.status[run]
         last, holds = self._last_prerequisite(run), self.holds(run)
         if holds and status == Status.BLOCKED:
             closing = self._frame_rule(run)

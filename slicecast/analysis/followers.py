@@ -21,7 +21,7 @@ def waits_on(network: Network) -> Links:
     pairs = [
         (job, other)
         for job in np.flatnonzero(network.has("waits_for")).tolist()
-        for event in {event for entry in network.awaited(job) for event, _ in entry}
+        for event in {event for entry in network.awaited[job] for event, _ in entry}
         for posters in network.posters.values()
         for other in posters.get(event, ())
     ]

@@ -1,5 +1,6 @@
 """How the jobs and settings of two builds differ."""
 
+import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +10,7 @@ import numpy as np
 
 from slicecast.model.arrays import Flags, Ints, ints
 from slicecast.model.durations import DAY, MINUTE, format_seconds
+from slicecast.model.forecast import Forecast
 from slicecast.model.jobs import DURATION_FROM, NOT_FORECAST
 from slicecast.model.keys import JOB_KEYS, LABEL
 from slicecast.model.pools import UNLIMITED
@@ -19,6 +21,8 @@ from slicecast.model.window import Window
 from slicecast.model.wording import listed, short
 from slicecast.model.zones import date_of
 from slicecast.sources.drafts import REMOVED
+
+_FILTERS = ("where", "exclude", "include", "exclude_system")
 
 
 def is_notable(old: Ints, new: Ints) -> Flags:
@@ -42,11 +46,17 @@ def _places(texts: Texts, among: Texts) -> Ints:
 
 @dataclass(frozen=True)
 class JobChanges:
-    """Jobs are matched by name, and numbered as in `after`. Only those that one of the builds shows count."""
+    """Jobs are matched by name, and numbered as in `after`. Those that both builds hide, and alike, do not count."""
 
     before: Plan
     after: Plan
     window: Window
+    forecasts: tuple[Forecast, Forecast]
+
+    @cached_property
+    def _shown(self) -> list[Flags]:
+        refiltered = len({each.model_dump_json(include=set(_FILTERS)) for each in self.forecasts}) > 1
+        return [plan.shown | refiltered for plan in (self.before, self.after)]
 
     @cached_property
     def former(self) -> Ints:
@@ -62,19 +72,19 @@ class JobChanges:
 
     @cached_property
     def added(self) -> Ints:
-        return np.flatnonzero((self.former < 0) & self.after.shown & ~self._withdrawn)
+        return np.flatnonzero((self.former < 0) & self._shown[1] & ~self._withdrawn)
 
     @cached_property
     def removed(self) -> Ints:
         """As rows of `before`."""
-        gone = self.before.shown & ~self.before.jobs.keys[NOT_FORECAST].test(REMOVED.__eq__)
+        gone = self._shown[0] & ~self.before.jobs.keys[NOT_FORECAST].test(REMOVED.__eq__)
         gone[self.former[(self.former >= 0) & ~self._withdrawn]] = False
         return np.flatnonzero(gone)
 
     @cached_property
     def _differing(self) -> dict[str, Flags]:
         old, new, rows = self.before.jobs, self.after.jobs, self.former
-        kept = (rows >= 0) & ~self._withdrawn & (self.after.shown | self.before.shown[rows])
+        kept = (rows >= 0) & ~self._withdrawn & (self._shown[1] | self._shown[0][rows])
         found = {}
         for column in (*JOB_KEYS, *sorted({*old.keys.labels, *new.keys.labels})):
             if column != "name" and (column in old.keys.columns or column in new.keys.columns):
@@ -141,7 +151,7 @@ class JobChanges:
 
     @cached_property
     def settings(self) -> list[Change]:
-        was, now = _settings(self.before), _settings(self.after)
+        was, now = map(_settings, (self.before, self.after), self.forecasts, strict=True)
         return [
             *(Change("added", name, now[name]) for name in now if name not in was),
             *(Change("removed", name, was[name]) for name in was if name not in now),
@@ -154,7 +164,7 @@ class JobChanges:
         ]
 
 
-def _settings(plan: Plan) -> Mapping[str, str]:
+def _settings(plan: Plan, forecast: Forecast) -> Mapping[str, str]:
     site = plan.site
     return {
         **{f"pool {name}": format_quantity(n) if n < UNLIMITED else "inf" for name, n in site.pools.items()},
@@ -163,7 +173,12 @@ def _settings(plan: Plan) -> Mapping[str, str]:
             f"service {name}": f"{listed(each.jobs, 3)} by {each.deadline}{f' + {each.days}d' * bool(each.days)}"
             for name, each in site.services.items()
         },
-        **{stated.label: stated.rule.in_words() for stated in site.rules if not stated.scenario},
+        **{f"{each.rule.kind} rule: {each.rule.in_words()}": "standing" for each in site.rules if not each.scenario},
+        **{
+            key: json.dumps(value, ensure_ascii=False)
+            for key, value in forecast.model_dump(include={*_FILTERS, "runtime"}).items()
+        },
+        **{f"limit of {figure}": f"{most:,}" for figure, most in forecast.limits.given().items()},
         "external_events": site.external_events,
         "global_events": ", ".join(site.global_events) or "none",
     }

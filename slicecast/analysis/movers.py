@@ -35,6 +35,7 @@ class Movers:
     schedules: Schedules
     window: Window
     chosen: Flags
+    on_shared_lines: Flags
     most: int  # minutes
     now: int
 
@@ -81,6 +82,7 @@ class Movers:
             "pinned": jobs.flag("pinned"),
             "assumed start time": plan.timetable.assumed,
             "outside the filter": ~self.chosen,
+            "on a line that other hosts share": self.on_shared_lines,
             "start set by another job or an event": self.network.has("triggered_by") | self._among(runs.job[waiting]),
             "start set by a rule": self.network.rulebook.matched(TimeFrameRule),
             "a successor goes by its due time": self._picked_by_time(),

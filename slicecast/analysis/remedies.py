@@ -34,21 +34,18 @@ class ToRerun(NamedTuple):
 
 
 def to_hold(changes: RunChanges, holds: Holds) -> ToHold:
-    """The jobs that an outage interrupts, and those that would start in it. A skipped run needs no holding."""
+    """The jobs that an outage interrupts, and those that it keeps from starting. A skipped run needs no holding."""
     new, cut = changes.new, changes.fate == Fate.INTERRUPTED
-    rows = np.flatnonzero(
-        np.isin(new.job, list(holds.outages)) & (cut | np.isin(changes.fate, (Fate.DELAYED, Fate.BLOCKED)))
-    )
-    instant = np.where(cut, new.end, np.where(changes.old.started, changes.old.start, new.due))
-    until = np.full(len(cut), -1)
+    first, last = np.where(cut, new.end, new.ready), np.where(cut, new.end + 1, np.minimum(new.start, new.end))
+    rows = np.flatnonzero(np.isin(new.job, list(holds.outages)) & (first < last) & (new.status != Status.SKIPPED))
+    since, until = np.where(cut, new.start, first), np.full(len(cut), -1)
     by_job = rows[np.argsort(new.job[rows], kind="stable")]
     for own in np.split(by_job, np.flatnonzero(np.diff(new.job[by_job])) + 1) if len(rows) else ():
-        at, down = ints(
-            [(-NEVER, False), *(turn[:2] for turn in holds.outages[int(new.job[own[0]])]), (NEVER, False)]
-        ).T
-        ends = at[down == 0][np.searchsorted(at[down == 0], instant[own], "right")]
-        until[own] = np.where(down[np.searchsorted(at, instant[own], "right") - 1], ends, -1)
-    since = np.where(cut, new.start, instant)
+        at, down = ints([turn[:2] for turn in holds.outages[int(new.job[own[0]])]]).T
+        starts, ends = np.append(at[np.diff(down, prepend=0) != 0], [NEVER, NEVER]).reshape(-1, 2).T
+        outage = np.searchsorted(ends, first[own], "right")
+        until[own] = np.where(starts[outage] < last[own], ends[outage], -1)
+        since[own] = np.where(cut[own], since[own], np.maximum(since[own], starts[outage]))
     rows = _firsts(np.flatnonzero(until >= 0), since, new.job, until)
     rows = rows[np.lexsort((since[rows], ~cut[rows], until[rows]))]
     return ToHold(new.job[rows], new.day[rows], since[rows], until[rows], ints(cut[rows]))

@@ -27,6 +27,8 @@ class Fate(IntEnum):
     ADDED = 7
     EARLIER = 8
     RECOVERED = 9
+    LONGER = 10
+    SHORTER = 11
 
     @property
     def word(self) -> str:
@@ -43,7 +45,7 @@ class RunChanges(NamedTuple):
 
     @property
     def due(self) -> Ints:
-        return np.where(self.new.job >= 0, self.new.due, self.old.due)
+        return np.where(self.old.job >= 0, self.old.due, self.new.due)
 
     @property
     def day(self) -> Ints:
@@ -106,15 +108,15 @@ def _paired(old: Simulated, new: Simulated, start: int, end: int) -> tuple[Ints,
     """The places of each run that bears on the period, in both tables or with -1 for one.
 
     Runs pair off by their scheduled times. The rest of a job's order date do so in order, if as many are left on
-    each side: then its schedule has moved them.
+    each side: then its schedule has moved them. At the period's edges, one may have been moved in or out.
     """
     both, is_new = Simulated.joined([old, new]), np.arange(len(old.job) + len(new.job)) >= len(old.job)
     due_inside = ((both.scheduled >= start) & (both.scheduled < end)) | ((both.due >= start) & (both.due < end))
     bearing = due_inside | ((both.start < end) & (both.end > start))
 
-    def in_order(group: Ints, rows: Ints) -> Ints:
+    def in_order(group: Ints, rows: Ints, backwards: Flags | bool = False) -> Ints:
         """A number for each of these runs, shared by the nth old and the nth new one of a group."""
-        order, nth = np.argsort(both.scheduled[rows], kind="stable"), np.empty_like(group)
+        order, nth = np.argsort(np.where(backwards, -1, 1) * both.scheduled[rows], kind="stable"), np.empty_like(group)
         nth[order] = places_within((2 * group + is_new[rows])[order])
         return distinct(group, nth)[0]
 
@@ -122,8 +124,11 @@ def _paired(old: Simulated, new: Simulated, start: int, end: int) -> tuple[Ints,
     single = np.bincount(pair)[pair] == 1
     left = np.flatnonzero(single & due_inside)
     date, _ = distinct(both.job[left], both.day[left])
-    even = (np.bincount(date, is_new[left]) * 2 == np.bincount(date))[date]
-    pair[left[even]] = len(pair) + in_order(date[even], left[even])
+    day, days = both.day[left], both.day[due_inside]
+    first, last = day == days.min(initial=NEVER), day == days.max(initial=0)
+    surplus = abs(np.bincount(date, is_new[left]) * 2 - np.bincount(date))[date]
+    even = surplus <= (first | last)
+    pair[left[even]] = len(pair) + in_order(date[even], left[even], (first & (surplus > 0))[even])
 
     wanted = np.zeros(2 * len(pair) + 1, np.bool_)
     wanted[pair[np.where(single, due_inside, bearing)]] = True
@@ -143,6 +148,7 @@ def _fates(old: Simulated, new: Simulated) -> Ints:
     lost = {
         fate: (new.status == Status[fate.name]) & (old.status != new.status) for fate in Fate if fate < Fate.DELAYED
     }
+    ran = (old.status == Status.OK) & (new.status == Status.OK) & (np.maximum(old.end, new.end) < NEVER)
     tests = {
         Fate.REMOVED: new.job < 0,
         **lost,
@@ -150,5 +156,7 @@ def _fates(old: Simulated, new: Simulated) -> Ints:
         Fate.RECOVERED: (old.status != Status.OK) & (old.forgiven == NEVER) & (new.ended_ok < NEVER),
         Fate.DELAYED: old.started & new.started & (new.start > old.start),
         Fate.EARLIER: old.started & new.started & (new.start < old.start),
+        Fate.LONGER: ran & (new.end > old.end),
+        Fate.SHORTER: ran & (new.end < old.end),
     }
     return ints(np.select(list(tests.values()), list(tests), -1))

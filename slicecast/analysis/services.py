@@ -49,8 +49,12 @@ def service_day(plan: Plan, name: str, rows: Ints, ended_ok: Ints) -> ServiceDay
     if not len(rows):
         return None
     runs, ok = plan.simulated, rows[ended_ok[rows] < NEVER]
-    # A rule that moves the runs does not move their deadline.
-    deadline = deadline_of(plan.site.services[name], plan.site.timezone, int(runs.scheduled[rows].min()))
+    # Neither a rule that moves the runs, nor a delay that takes one past the deadline, moves the deadline.
+    first, service = int(rows[runs.scheduled[rows].argmin()]), plan.site.services[name]
+    while runs.trigger[first] >= 0:
+        first = int(runs.trigger[first])
+    delay = plan.timetable.delay[runs.job[first]] * parse_time_limit(service.deadline).on_clock
+    deadline = deadline_of(service, plan.site.timezone, int(runs.scheduled[first] - delay))
     # A run that gave way to another of its job is made up for by that one.
     gave_way = np.isin(runs.status[rows], (Status.SKIPPED, Status.REPLACED)) & np.isin(runs.job[rows], runs.job[ok])
     missing = rows[(ended_ok[rows] == NEVER) & ~gave_way]

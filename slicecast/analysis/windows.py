@@ -31,8 +31,8 @@ class Candidates(NamedTuple):
 
     def between(self, clock: Clock, opening: int, closing: int) -> Candidates:
         """Those that lie wholly within these times of day."""
-        closes = clock.next_at(clock.last_at(self.starts, opening) + 1, closing)
-        return self._replace(starts=self.starts[self.starts + self.length <= closes])
+        opens, _ = clock.frames(self.starts + self.length, opening, closing)
+        return self._replace(starts=self.starts[opens <= self.starts])
 
     @property
     def marks(self) -> Ints:

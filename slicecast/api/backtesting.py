@@ -92,7 +92,7 @@ def backtest(project: Project, name: str, build: int | None, scenario: Scenarios
     file = open_table(settings.path, settings, project.file.folder)
     past = project.stored(name, build or _latest_past(project, name, scenario), scenario=scenario, quietly=True)
     plan, window, clock = past.outlook.plan, past.heading.window, past.heading.window.clock
-    record = read_record(file, settings, plan.jobs, plan.site.clock, project.now)
+    record = read_record(file, settings, plan, project.now)
     if window.start >= project.now:
         raise SlicecastError(
             f"Build {past.id} of {quote(name)} starts at {past.start:%Y-%m-%d %H:%M}. Test it once that has passed."

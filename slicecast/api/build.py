@@ -1,8 +1,8 @@
 """One result of a forecast."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime, timedelta
-from functools import cached_property
+from functools import cache, cached_property
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,6 +11,8 @@ import numpy as np
 
 from slicecast.analysis.load import measure_groups
 from slicecast.analysis.windows import touched
+from slicecast.api import quiet
+from slicecast.api.columns import RunTable, Table, gap_table
 from slicecast.api.frame import When, covered_frame
 from slicecast.model.arrays import Ints, distinct
 from slicecast.model.errors import Problem, SlicecastError
@@ -18,13 +20,13 @@ from slicecast.model.jobs import Where
 from slicecast.model.limits import MAX_ROWS
 from slicecast.model.moments import parse_near_moment
 from slicecast.model.result import Heading, Plan, Slices
-from slicecast.model.settings import as_text, one_or_many
-from slicecast.model.wording import quote
+from slicecast.model.settings import as_text, one_or_many, whole_number
 from slicecast.report.dates import Dates
 from slicecast.report.files import file_name, report_format, write_whole
 from slicecast.report.outlook import Outlook
 from slicecast.report.pdf import pdf
 from slicecast.report.why import Why, why
+from slicecast.simulation.network import Network
 from slicecast.simulation.runs import Runs
 
 if TYPE_CHECKING:
@@ -47,8 +49,17 @@ def globs(where: WhereLike | None) -> Where:
 
 
 class Build:
-    def __init__(self, project: Project, heading: Heading, slices: Slices, open_plan: Callable[[], Plan]) -> None:
-        self._project, self.heading, self._slices, self._open_plan = project, heading, slices, open_plan
+    def __init__(
+        self,
+        project: Project,
+        heading: Heading,
+        open_slices: Callable[[], Slices],
+        open_plan: Callable[[], Plan],
+        network: Network | None = None,
+    ) -> None:
+        """A stored build is read only as far as it is used."""
+        self._project, self.heading, self._slices, self._open_plan = project, heading, cache(open_slices), open_plan
+        self._network = network
         self._now, self._notify = project.now, project.notify
         self._pages: dict[tuple[str, str, bool], Page] = {}
         clock = heading.window.clock
@@ -90,7 +101,7 @@ class Build:
     def slices(self) -> pd.DataFrame:
         from slicecast.api import tables
 
-        return tables.slices(self._slices)
+        return tables.slices(self._slices())
 
     @property
     def services(self) -> pd.DataFrame:
@@ -109,15 +120,15 @@ class Build:
 
         texts, jobs = self._plan.jobs.keys.lookup(key), self._plan.forecast_jobs
         codes, rows = distinct(texts.ranks()[jobs])
-        if (size := len(rows) * len(self._slices)) > MAX_ROWS:
+        if (size := len(rows) * len(self._slices())) > MAX_ROWS:
             raise SlicecastError(
                 f"Splitting by {key} gives {size:,} rows; the limit is {MAX_ROWS:,}. Use a key with fewer values, "
                 "or a build with fewer slices."
             )
         group = np.zeros(len(texts), np.int64)
         group[jobs] = codes
-        load = measure_groups(self._runs, self._slices.cuts, group, len(rows))
-        return tables.slices_by(self._slices, key, texts.cells(jobs[rows]), load)
+        load = measure_groups(self._runs, self._slices().cuts, group, len(rows))
+        return tables.slices_by(self._slices(), key, texts.cells(jobs[rows]), load)
 
     def runs(
         self,
@@ -131,13 +142,15 @@ class Build:
         """The runs that start in [start, end), by start and then job. `running` adds those under way at `start`."""
         import pandas as pd
 
+        from slicecast.api.tables import frame
+
         runs, lo, hi = self._selected(where), *covered_frame(self.heading, start, end, self._now, self._notify)
         if (size := runs.touching(lo, hi)) > MAX_ROWS:
             raise SlicecastError(
                 f"{size:,} runs are more than the limit of {MAX_ROWS:,} for one table. Narrow them with start, end "
                 "or where, or take them in pieces from iter_runs."
             )
-        return pd.concat(self._run_tables(runs, lo, hi, running=running, due=due), ignore_index=True)
+        return pd.concat(map(frame, self._run_tables(runs, lo, hi, running=running, due=due)), ignore_index=True)
 
     def iter_runs(
         self,
@@ -149,12 +162,16 @@ class Build:
         due: bool = False,
     ) -> Iterator[pd.DataFrame]:
         """As `runs`, in pieces, so that any number of them fits in memory."""
-        return self._run_tables(
-            self._selected(where),
-            *covered_frame(self.heading, start, end, self._now, self._notify),
-            running=running,
-            due=due,
-        )
+        from slicecast.api.tables import frame
+
+        return map(frame, self.run_tables(start, end, where, running=running, due=due))
+
+    def run_tables(
+        self, start: When, end: When, where: WhereLike | None, *, running: bool, due: bool
+    ) -> Iterator[Table]:
+        """As `iter_runs`, for the command."""
+        covered = covered_frame(self.heading, start, end, self._now, self._notify)
+        return self._run_tables(self._selected(where), *covered, running=running, due=due)
 
     def windows(
         self,
@@ -168,22 +185,30 @@ class Build:
         end: When = None,
     ) -> pd.DataFrame:
         """The quietest gaps of that length, best first and not overlapping, with the jobs that each would touch."""
-        from slicecast.api import quiet, tables
+        from slicecast.api.tables import frame
 
-        if not isinstance(top, int) or not 1 <= top <= quiet.MOST_GAPS:
-            raise SlicecastError(f"top: {quote(top)} is not allowed. Use 1 to {quiet.MOST_GAPS:,}.")
-        plan, clock, jobs = self._plan, self.heading.window.clock, self._matching(where)
-        jobs = np.intersect1d(jobs, quiet.needing(plan, one_or_many(hosts))) if hosts else jobs
-        if not len(jobs):
-            raise SlicecastError(
-                "No job that this build forecasts matches the filter, so any time would pass for quiet. Correct it."
-            )
-        frame, runs = covered_frame(self.heading, start, end, self._now, self._notify), Runs.of(plan, jobs)
-        gaps = quiet.candidates(frame, clock, as_text(length), between).quietest(runs, top)
-        if gaps[0].start < self._now < frame[1]:
-            self._notify("The best of these has begun already. --from leaves out the past.")
-        names = [sorted(plan.jobs.names.cells(np.flatnonzero(touched(runs, gap))).tolist()) for gap in gaps]
-        return tables.windows(gaps, names, clock.zone)
+        hours, names = "-".join(map(as_text, one_or_many(between or ()))), list(map(as_text, one_or_many(hosts)))
+        return frame(self.gap_table(as_text(length), where, names, hours, top, start, end))
+
+    def gap_table(
+        self,
+        length: str,
+        where: WhereLike | None,
+        hosts: Sequence[str],
+        between: str | None,
+        top: int,
+        start: When,
+        end: When,
+    ) -> Table:
+        """As `windows`, for the command."""
+        covered = covered_frame(self.heading, start, end, self._now, self._notify)
+        found = quiet.candidates(covered, self.heading.window.clock, length, between)
+        jobs = quiet.needing(self._plan, self._matching(where), hosts)
+        gaps = found.quietest(runs := Runs.of(self._plan, jobs), whole_number("top", top, 1, quiet.MOST_GAPS))
+        if gaps[0].start < self._now < covered[1]:
+            self._notify("The best of these has begun already. `--from now` leaves out the past.")
+        names = [sorted(runs.jobs.names.cells(np.flatnonzero(touched(runs, gap))).tolist()) for gap in gaps]
+        return gap_table(gaps, names, self.heading.window.clock.zone)
 
     def report(
         self,
@@ -244,7 +269,7 @@ class Build:
 
     def _outlook(self, date_format: str) -> Outlook:
         dates = Dates(self.heading.window, date_format, self.heading.forecast.locale)
-        return Outlook(self.heading, self._slices, self._plan, self._runs, dates)
+        return Outlook(self.heading, self._slices, self._plan, self._runs, dates, self._network)
 
     def _selected(self, where: WhereLike | None) -> Runs:
         if not where:
@@ -257,10 +282,8 @@ class Build:
         jobs = self._plan.forecast_jobs
         return jobs[self._plan.jobs.keys.matching(globs(where))[jobs]]
 
-    def _run_tables(self, runs: Runs, start: int, end: int, *, running: bool, due: bool) -> Iterator[pd.DataFrame]:
-        from slicecast.api import tables
-
-        table = tables.RunTable(self._plan.jobs, self.heading.window.clock.zone, by_due=due)
+    def _run_tables(self, runs: Runs, start: int, end: int, *, running: bool, due: bool) -> Iterator[Table]:
+        table = RunTable(self._plan.jobs, self.heading.window.clock.zone, by_due=due)
         if running:
             yield table.of(runs.begun_before(start))
         yield from map(table.of, runs.in_pieces(start, end, _ROWS_AT_ONCE, by_due=due))

@@ -35,6 +35,7 @@ def changes(found: Difference) -> pd.DataFrame:
     rows = [
         *_definitions(found),
         *(_summary(shared) if shared else ()),
+        *_services(found),
         *_runs(found),
         *(_slices(shared) if shared else ()),
     ]
@@ -66,7 +67,10 @@ def _summary(shared: Shared) -> Iterator[_Row]:
             yield "mover", _way(*runs), job, NEVER, at, runs[0], runs[1], figure
     for pool, (before, after) in shared.pool_peaks.items():
         yield "pool", _way(before, after), pool, NEVER, NEVER, before / MILLION, after / MILLION, ""
-    for each in shared.services:
+
+
+def _services(found: Difference) -> Iterator[_Row]:
+    for each in found.services:
         (was, now), day = (side.status if side else "no-runs" for side in each), each.day
         slack = [side.slack if side else None for side in each]
         yield "service", now, day.service, day_number(day.order_date), day.deadline, slack[0], slack[1], f"was {was}"
@@ -84,10 +88,9 @@ def _runs(found: Difference) -> Iterator[_Row]:
     for job, day, since, lost, fate, made_up in rows(*found.rerun):
         later = f"a later run ends OK at {local(made_up).isoformat()}" if made_up < NEVER else ""
         yield "rerun", Fate(fate).word, names[job], day, since, lost, 0, later
-    due = np.where(runs.old.job >= 0, runs.old.due, runs.new.due)
     words = [fate.word for fate in Fate]
     for name, (fate, day, at, *starts) in zip(
-        found.names(runs), rows(runs.fate, runs.day, due, runs.old.start, runs.new.start), strict=True
+        found.names(runs), rows(runs.fate, runs.day, runs.due, runs.old.start, runs.new.start), strict=True
     ):
         before, after = (start - at if start < NEVER else None for start in starts)
         yield "run", words[fate], name, day, at, before, after, ""

@@ -5,16 +5,21 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from slicecast.api.build import Build
 from slicecast.api.comparison import Comparison
 from slicecast.api.inputs import Inputs, require_sound
 from slicecast.api.project_file import ProjectFile
 from slicecast.api.resolving import requests_for
 from slicecast.api.scenarios import Part, Scenario
-from slicecast.model.errors import SlicecastError
+from slicecast.model.errors import InputError, SlicecastError
 from slicecast.model.result import Heading
 from slicecast.model.wording import quote
+from slicecast.report import impact
 from slicecast.report.difference import lag_between
+from slicecast.simulation.rule_checks import rules_without_runs
+from slicecast.simulation.runs import Runs
 
 if TYPE_CHECKING:
     from slicecast.api.project import Project
@@ -29,13 +34,26 @@ def whatif(
     before, after = project.unstored(requests)
     names = " and ".join(part.scenario for part in scenarios)
     window = [word for key, value in changes.items() if value is not None for word in (f"--{key}", str(value))]
-    return Comparison(
+    found = Comparison(
         *(before, after),
         kind="What-If",
         title=" · ".join(part.settings.description or part.scenario for part in scenarios),
         sides=("as planned", f"with {names}"),
         command=shlex.join(["slicecast", "whatif", name, *after.scenarios, *window]),
     )
+    _require_runs(found)
+    return found
+
+
+def _require_runs(found: Comparison) -> None:
+    """That nothing changes is no all-clear if the rules met no run."""
+    if not impact.differs(found.difference):
+        plan, window = found.after.outlook.plan, found.after.heading.window
+        runs = Runs.of(plan, np.flatnonzero(plan.jobs.forecastable))
+        has_runs = runs.starting(window.start, window.end) + runs.under_way(window.start) > 0
+        has_runs[runs.never_starting(window.start, window.end).job] = True
+        if problems := list(rules_without_runs(found.after.outlook.network, has_runs)):
+            raise InputError(problems)
 
 
 def against_project(

@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 
 
 class Comparison:
-    """`sides` name the two builds in a legend, and `command` lists every change."""
+    """`sides` name the two builds in a legend, and `command` lists every change.
+
+    `lead` opens the verdict, for a change whose single runs are no news.
+    """
 
     def __init__(
         self,
@@ -28,9 +31,10 @@ class Comparison:
         sides: tuple[str, str],
         command: str = "",
         alike: Build | None = None,
+        lead: str = "",
     ) -> None:
         self.before, self.after, self._alike = before, after, alike
-        self.kind, self.title, self.sides, self.command = kind, title, sides, command
+        self.kind, self.title, self.sides, self.command, self._lead = kind, title, sides, command, lead
 
     def __repr__(self) -> str:
         return f"<Comparison: {self.title}>"
@@ -41,11 +45,12 @@ class Comparison:
 
     @property
     def verdict(self) -> str:
-        return impact.verdict(self.difference).sentence
+        return impact.verdict(self.difference, self._lead, with_runs=not self._lead).sentence
 
-    def regressions(self, tolerance: int | str = 0) -> list[str]:
+    def regressions(self, tolerance: int | str = 0, *, peaks: bool = True) -> list[str]:
         """A new breach of a limit, a service that fares worse, a newly unreadable job, or a peak that rose by more."""
-        return impact.regressions(self.difference, impact.parse_tolerance(as_text(tolerance)))
+        rises = impact.rises(self.difference, impact.parse_tolerance(as_text(tolerance)))
+        return impact.regressions(self.difference) + rises * peaks
 
     @property
     def changes(self) -> pd.DataFrame:
@@ -63,7 +68,7 @@ class Comparison:
 
     def study(self, most: int) -> Study:
         """What the reports are made from."""
-        return impact.study(self.difference, self.kind, self.title, self.sides, self.command, most)
+        return impact.study(self.difference, self.kind, self.title, self.sides, self.command, self._lead, most)
 
     def report(self, path: str | PathLike[str]) -> Path:
         from slicecast.report.study_page import MOST_ROWS, write_study

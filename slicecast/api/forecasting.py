@@ -22,6 +22,7 @@ class Result(NamedTuple):
     heading: Heading
     slices: Slices
     plan: Plan
+    network: Network
 
 
 def timed(estate: Estate, now: int, runtime: str) -> tuple[JobTable, RunTimes]:
@@ -69,4 +70,4 @@ def _measured(request: Request, plan: Plan, network: Network, now: int, progress
         scenarios=tuple(dict.fromkeys(part.key for part in inputs.scenarios)),
         adjusted=not configured or configured.model_dump() != request.settings.model_dump(),
     )
-    return Result(heading, Slices(window, window.bounds, load, pools), plan)
+    return Result(heading, Slices(window, window.bounds, load, pools), plan, network)

@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 
 from slicecast.model.clock import Clock
-from slicecast.model.durations import DAY
+from slicecast.model.durations import DAY, parse_span
 from slicecast.model.errors import BadValueError, SlicecastError
 from slicecast.model.forecast import DAYS_AHEAD
 from slicecast.model.moments import Moment, parse_clock_time, parse_near_moment
@@ -40,6 +40,8 @@ def covered_frame(heading: Heading, start: When, end: When, now: int, notify: No
 
 def _moment(when: str | date, clock: Clock, earliest: int, now: int) -> Moment:
     """A time of day is its first occurrence from `earliest` on."""
+    if when == "now" or str(when).startswith("+"):
+        return clock.after(clock.local(now), parse_span(str(when)[1:] if when != "now" else "0s"))
     if when in DAYS_AHEAD:
         return clock.order_date(now) + timedelta(days=DAYS_AHEAD[str(when)])
     with suppress(BadValueError):

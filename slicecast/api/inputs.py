@@ -12,6 +12,7 @@ from slicecast.api.scenarios import Definitions, Part, Scenario
 from slicecast.model.calendars import Calendar
 from slicecast.model.durations import parse_seconds
 from slicecast.model.errors import InputError, Problem, SlicecastError
+from slicecast.model.garbage import no_collection
 from slicecast.model.moments import parse_clock_time
 from slicecast.model.pools import parse_capacity
 from slicecast.model.progress import Progress, silent
@@ -23,7 +24,8 @@ from slicecast.simulation.network import Network
 from slicecast.sources.calendars import read_calendars
 from slicecast.sources.estate import Estate, Layer, read_estate
 from slicecast.sources.files import Gathered, gather, open_file
-from slicecast.sources.history import HistorySettings, read_history
+from slicecast.sources.history import read_history
+from slicecast.sources.history_table import HistorySettings
 from slicecast.sources.settings import FileOptions, Source
 from slicecast.sources.sheet import SourceFile
 from slicecast.sources.toml import read_jobs
@@ -129,6 +131,7 @@ def _table(path: str | None, options: FileOptions, part: _AnyPart, gathered: Gat
         return None
 
 
+@no_collection()
 def _estate(
     file: ProjectFile, scenarios: Sequence[Part[Scenario]], gathered: list[Gathered], progress: Progress
 ) -> Estate:
@@ -138,20 +141,31 @@ def _estate(
     drafts = [layer for layer, part in zip(drafts, scenarios, strict=True) if part.settings.is_draft]
     defaults = {"timezone": file.timezone, "day_start": settings.day_start}
     estate = read_estate(project, drafts, defaults, parse_seconds(settings.default_duration), calendars, progress)
+    estate.remarks.warnings.extend(_unstated_new_day(file, gathered[0]))
     if (past := settings.history) and gathered[0].history:
         # The past ran by the project's calendars, whatever a scenario makes of them.
         calendars = {**estate.schedules.calendars, **(_calendars(parts[:1], gathered[:1])[0] if drafts else {})}
         for name in set(past.periods) - calendars.keys():
             message = f"history.periods: {quote(name)} is not a calendar. {suggest(name, calendars)}"
             problems.append(file.problem(("history", "periods"), message))
-        periods = {name: calendars[name] for name in past.periods if name in calendars}
         try:
-            history, notes = read_history(gathered[0].history, past, estate.jobs, periods)
+            history, notes = read_history(gathered[0].history, past, estate.jobs, calendars)
             estate.remarks.warnings.extend(notes)
             estate = replace(estate, history=history)
         except InputError as error:
             problems += error.problems
     return replace(estate, faults=[*estate.faults, *problems])
+
+
+def _unstated_new_day(file: ProjectFile, gathered: Gathered) -> list[Problem]:
+    exports = [each for each in gathered.files if each.format == "controlm" and not each.source.defaults.day_start]
+    stated = "day_start" in file.settings.model_fields_set or any(
+        each and each.set.day_start for each in file.settings.overrides
+    )
+    message = (
+        "does not say when the server's New Day is, so it is taken to be 00:00. Set `day_start` in the project file."
+    )
+    return [] if stated else [Problem(each.name, 0, message) for each in exports[:1]]
 
 
 def _calendars(parts: list[_AnyPart], gathered: list[Gathered]) -> tuple[Mapping[str, Calendar], list[Problem]]:

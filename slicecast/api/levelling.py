@@ -15,9 +15,10 @@ from slicecast.api.build import Build, WhereLike, globs
 from slicecast.api.comparison import Comparison
 from slicecast.api.moves import Move, Moves, require_replaceable
 from slicecast.api.resolving import Request, requests_for
-from slicecast.model.arrays import Ints
+from slicecast.model.arrays import Flags, Ints, distinct
 from slicecast.model.durations import DAY, HOUR, MINUTE, format_seconds, parse_seconds
 from slicecast.model.errors import BadValueError, SlicecastError
+from slicecast.model.jobs import Keys
 from slicecast.model.settings import as_text
 from slicecast.model.waits import MILLION, format_quantity
 from slicecast.model.wording import count, quote, suggest
@@ -70,8 +71,15 @@ class Levelling:
         self.unmovable = {reason: size for reason, size in sizes.items() if size}
         self._most = format_seconds(movers.most * MINUTE)
         title = f"Levelling by shifts of up to {self._most}"
+        self._slice = before.build.heading.window.size.noun
         self.comparison = Comparison(
-            before.build, after.build, kind="Levelling", title=title, sides=("as planned", "levelled"), command=command
+            before.build,
+            after.build,
+            kind="Levelling",
+            title=title,
+            sides=("as planned", "levelled"),
+            command=command,
+            lead=self.verdict,
         )
 
     def __repr__(self) -> str:
@@ -85,10 +93,6 @@ class Levelling:
         if not self._moves.listed:
             return f"No moves of up to {self._most} were found that lower {figure}, which is {before}."
         return f"Moving {count(len(self._moves.listed), 'job')} lowers {figure} from {before} to {after}."
-
-    @property
-    def _slice(self) -> str:
-        return self.comparison.after.heading.window.size.noun
 
     @property
     def moves(self) -> pd.DataFrame:
@@ -125,7 +129,7 @@ def level(
         most = parse_max_shift(as_text(max_shift))
     except BadValueError as error:
         raise SlicecastError(f"max_shift: {error}") from None
-    wanted = {name: project.settings(name).changed(changes)}
+    metric, wanted = as_text(metric), {name: project.settings(name).changed(changes)}
     [request] = requests_for(project.inputs(), wanted, project.now, keep_going=keep_going)
     chosen = request.estate.jobs.keys.matching(globs(where))
     if not (chosen & request.shown & request.estate.jobs.forecastable).any():
@@ -137,7 +141,16 @@ def level(
 
     [before] = project.unstored([request])
     outlook = before.outlook
-    movers = Movers(outlook.plan, outlook.network, request.estate.schedules, request.window, chosen, most, project.now)
+    movers = Movers(
+        outlook.plan,
+        outlook.network,
+        request.estate.schedules,
+        request.window,
+        chosen,
+        _on_shared_lines(project, outlook.plan.jobs.keys),
+        most,
+        project.now,
+    )
     trials = _Trials(project, request, movers, metric, keep_going=keep_going)
     unmoved = trials.unmoved(before)
     best = min([unmoved, *trials.sound()], key=lambda tried: (tried.peak, len(tried.moves.listed)))
@@ -146,6 +159,14 @@ def level(
     options += [(key, as_text(changes[key])) for key in _WINDOW_KEYS if changes.get(key)]
     words = [word for key, value in options if value for word in (f"--{key}", value)] + ["--keep-going"] * keep_going
     return Levelling(metric, movers, unmoved, best, shlex.join(["slicecast", "level", name, *words]))
+
+
+def _on_shared_lines(project: Project, keys: Keys) -> Flags:
+    """One edit to a file that several hosts link to would move the job on them all."""
+    paths = keys["source"].map(lambda name: str(project.file.path(name).resolve()))
+    return np.asarray(
+        np.bincount(paths.codes[distinct(keys["source"].codes)[1]], minlength=len(paths.values))[paths.codes] > 1
+    )
 
 
 def _require_metric(request: Request, metric: str) -> None:

@@ -14,7 +14,7 @@ from slicecast.api.scenarios import Part, Scenario
 from slicecast.model.arrays import Ints
 from slicecast.model.durations import MINUTE, format_seconds
 from slicecast.model.errors import Problem, SlicecastError
-from slicecast.model.jobs import PROGRAM, JobTable, Where
+from slicecast.model.jobs import PROGRAM, SCHEDULE_PLACE, JobTable, Where
 from slicecast.model.wording import printable, quote
 from slicecast.report.files import write_whole
 from slicecast.schedules.respelling import later_moment, later_schedule
@@ -57,8 +57,11 @@ class Moves:
         self.listed, self._rows = [each[3] for each in found], [each[4] for each in found]
 
     def _overriding(self, rows: Ints) -> dict[int, tuple[str, int]]:
-        """Where an override sets a job's time, that is the line to edit."""
-        places: dict[int, tuple[str, int]] = {}
+        """Where an override or a timer's drop-in sets a job's time, that is the line to edit."""
+        places, elsewhere = dict[int, tuple[str, int]](), self._jobs.keys[SCHEDULE_PLACE]
+        for row in rows[elsewhere.given()[rows]].tolist():
+            file, _, line = elsewhere[row].rpartition(":")
+            places[row] = file, int(line)
         timing = [(n, each) for n, each in enumerate(self._file.settings.overrides) if each.set.schedule or each.set.at]
         moved = self._jobs.keys.take(rows) if timing else self._jobs.keys
         for n, override in timing:

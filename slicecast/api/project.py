@@ -194,7 +194,7 @@ class Project:
     def diff(
         self,
         name: str,
-        against: int | str | PathLike[str] | None = None,
+        against: int | Build | str | PathLike[str] | None = None,
         *,
         build: int | None = None,
         scenario: Scenarios = None,
@@ -204,6 +204,7 @@ class Project:
         """A stored build against the one before it or one with that id; or this project against another file."""
         from slicecast.api import comparing
 
+        against = against.id if isinstance(against, Build) else against
         if against is None or re.fullmatch(r"[0-9]{1,18}", str(against)):
             if given := [key for key, value in changes.items() if value is not None]:
                 raise SlicecastError(
@@ -321,15 +322,16 @@ class Project:
         return [self._made(result) for result in forecast(requests, self.now, self.progress)]
 
     def opened(self, heading: Heading) -> Build:
-        return Build(self, heading, self.store.slices(heading), partial(self.store.plan, heading))
+        self.store.require_kept(heading)
+        return Build(self, heading, partial(self.store.slices, heading), partial(self.store.plan, heading))
 
     def _saved(self, request: Request) -> Build:
         [result] = forecast([request], self.now, self.progress)
         self.progress("Storing", 0)
-        return self._made(result._replace(heading=self.store.save(*result)))
+        return self._made(result._replace(heading=self.store.save(result.heading, result.slices, result.plan)))
 
     def _made(self, result: Result) -> Build:
-        return Build(self, result.heading, result.slices, lambda: result.plan)
+        return Build(self, result.heading, lambda: result.slices, lambda: result.plan, result.network)
 
     def _headings(self, name: str) -> list[Heading]:
         if not (headings := self.store.headings(name)):

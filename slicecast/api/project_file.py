@@ -27,7 +27,7 @@ from slicecast.model.zones import parse_zone
 from slicecast.sources.calendars import CalendarSettings
 from slicecast.sources.contents import read_text
 from slicecast.sources.documents import at, list_at
-from slicecast.sources.history import HistorySettings
+from slicecast.sources.history_table import HistorySettings
 from slicecast.sources.settings import Override, Source
 from slicecast.sources.toml import Document
 
@@ -107,7 +107,7 @@ class ProjectFile:
             is_file = text not in self.settings.scenarios and text.lower().endswith(".toml") and Path(text).exists()
             return Path(os.path.relpath(text, self.folder)).as_posix() if is_file else text
 
-        return tuple(dict.fromkeys(key(os.fspath(each)) for each in one_or_many(typed or ())))
+        return tuple(dict.fromkeys(key(str(each)) for each in one_or_many(typed or ())))
 
     def scenarios(self, keys: Sequence[str]) -> list[Part[Scenario]]:
         parts, known = [], self.settings.scenarios

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from slicecast.analysis.windows import Candidates
-from slicecast.model.arrays import Ints
+from slicecast.model.arrays import Ints, ints
 from slicecast.model.clock import Clock
 from slicecast.model.durations import format_seconds
 from slicecast.model.errors import BadValueError, SlicecastError
@@ -39,6 +39,14 @@ def candidates(frame: tuple[int, int], clock: Clock, length: str, between: str |
     return found
 
 
-def needing(plan: Plan, hosts: Sequence[str]) -> Ints:
-    """The jobs that cannot run while these hosts are down."""
-    return np.fromiter(outages(plan.jobs, plan.site, [Downtime(list(hosts), [], False, [0], [1], "")]), np.int64)
+def needing(plan: Plan, jobs: Ints, hosts: Sequence[str]) -> Ints:
+    """Of these jobs, those that cannot run while the hosts are down; with no host, all."""
+    if hosts:
+        jobs = np.intersect1d(
+            jobs, ints(list(outages(plan.jobs, plan.site, [Downtime(list(hosts), [], False, [0], [1], "")])))
+        )
+    if not len(jobs):
+        raise SlicecastError(
+            "No job that this build forecasts matches the filter, so any time would pass for quiet. Correct it."
+        )
+    return jobs

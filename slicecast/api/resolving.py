@@ -9,6 +9,7 @@ from slicecast.api.inputs import Inputs
 from slicecast.model.arrays import Flags
 from slicecast.model.errors import BadValueError, InputError, Problem
 from slicecast.model.forecast import Forecast
+from slicecast.model.garbage import no_collection
 from slicecast.model.jobs import NOT_FORECAST
 from slicecast.model.window import Window
 from slicecast.model.wording import count, quote, suggest
@@ -35,6 +36,7 @@ def requests_for(
     return [request._replace(estate=estate) for request in requests]
 
 
+@no_collection()
 def resolve(
     inputs: Inputs, wanted: Mapping[str, Forecast], now: int, *, keep_going: bool = False, window: Window | None = None
 ) -> tuple[list[Request], Estate]:

@@ -18,8 +18,9 @@ from slicecast.api.workers import workers
 from slicecast.model.arrays import ints
 from slicecast.model.errors import SlicecastError
 from slicecast.model.limits import MAX_ROWS
+from slicecast.model.settings import as_text, whole_number
 from slicecast.model.simulated import NEVER
-from slicecast.model.wording import count, quote
+from slicecast.model.wording import count
 from slicecast.report import odds
 from slicecast.report.study import Study
 from slicecast.simulation.drawing import DrawnTimes
@@ -83,9 +84,7 @@ def risk(
     *,
     keep_going: bool,
 ) -> Risk:
-    for what, value, least, most in (("trials", trials, 1, MOST_TRIALS), ("seed", seed, 0, MOST_SEED)):
-        if not isinstance(value, int) or not least <= value <= most:
-            raise SlicecastError(f"{what}: {quote(value)} is not allowed. Use a whole number from {least} to {most:,}.")
+    trials, seed = whole_number("trials", trials, 1, MOST_TRIALS), whole_number("seed", seed, 0, MOST_SEED)
     wanted = {name: project.settings(name).changed(changes)}
     [request] = requests_for(project.inputs(scenario), wanted, project.now, keep_going=keep_going)
     estate, window = request.estate, request.window
@@ -99,7 +98,7 @@ def risk(
     times = DrawnTimes.around(usual, estate.jobs, estate.history, project.now)
     days = [(day.service, day.order_date) for day in build.outlook.services]
     work = Trials(jobs, estate.schedules, request.inputs.network.site, times, request.shown, window, days, seed)
-    with workers(cluster) as (executor, size):
+    with workers(as_text(cluster or "")) as (executor, size):
         bounds = np.unique(ints(np.linspace(0, trials, _BATCHES_PER_WORKER * size + 1))).tolist()
         project.progress("Running trials", 0)
         parts = []
@@ -113,7 +112,9 @@ def risk(
         int(estate.schedules.assumed_starts(jobs).sum()),
     )
     total = count(int(live.sum()), "job")
-    basis = f"Seed {seed}. Run times vary for {spread:,} of {total}, and start times for {assumed:,}."
+    basis = (
+        f"{count(trials, 'trial')}, seed {seed}. Run times vary for {spread:,} of {total}, start times for {assumed:,}."
+    )
     if not (spread or assumed):
         project.notify(
             "Every trial is the same: no job has recorded runs of different lengths. Add a [history] section."

@@ -1,6 +1,6 @@
 """Results as pandas tables. Their column names are a contract with users' scripts."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -9,13 +9,12 @@ from numpy.typing import NDArray
 
 from slicecast.analysis.checks import Finding
 from slicecast.analysis.upcoming import next_runs
-from slicecast.analysis.windows import Gap
+from slicecast.api.columns import Column, Counts, Dates, Table, Times, label_fields
 from slicecast.model.arrays import Ints, ints
-from slicecast.model.jobs import LATEST, NOT_FORECAST, NOT_MODELLED, JobTable, Keys
+from slicecast.model.jobs import LATEST, NOT_FORECAST, NOT_MODELLED, JobTable
 from slicecast.model.keys import BOOLEAN_KEYS, JOB_KEYS, LABEL
 from slicecast.model.moments import format_clock_time
 from slicecast.model.result import Heading, Load, Slices
-from slicecast.model.simulated import Simulated, Status
 from slicecast.model.texts import Texts
 from slicecast.model.waits import MILLION
 from slicecast.model.zones import date_of
@@ -24,8 +23,6 @@ from slicecast.report.why import Why
 from slicecast.schedules.engine import Schedules
 from slicecast.schedules.words import describe
 from slicecast.simulation.statistics import Statistics
-
-_RUN_ATTRIBUTES = ("application", "host", "target_host", "server", "folder", "owner", "source")
 
 
 def times(instants: Ints, zone: ZoneInfo) -> pd.DatetimeIndex:
@@ -43,10 +40,20 @@ def _text_array(texts: Texts) -> pd.api.extensions.ExtensionArray:
     return pd.array([value or None for value in texts.values], dtype="str")
 
 
-def _label_fields(keys: Keys, taken: Collection[str]) -> dict[str, str]:
-    """A label goes by its own name, unless a field has that name."""
-    bare = {label: label.removeprefix(LABEL) for label in keys.labels}
-    return {label if name in taken or name in JOB_KEYS else name: label for label, name in bare.items()}
+def frame(table: Table) -> pd.DataFrame:
+    def converted(column: Column) -> object:
+        match column:
+            case Texts():
+                return _text_array(column).take(column.codes)
+            case Times():
+                return times(*column)
+            case Dates():
+                return dates(column.days)
+            case Counts():
+                return pd.arrays.IntegerArray(*column)
+        return column
+
+    return pd.DataFrame({name: converted(column) for name, column in table.items()})
 
 
 def slices(found: Slices) -> pd.DataFrame:
@@ -75,40 +82,6 @@ def _slice_columns(found: Slices, rows: Ints, load: Load) -> dict[str, object]:
         "peak_waiting": load.peak_waiting,
         "peak_at": times(np.where(load.peak_running > 0, load.peak_at, LATEST), zone),
     }
-
-
-class RunTable:
-    """Makes tables of the runs of one set of jobs."""
-
-    def __init__(self, jobs: JobTable, zone: ZoneInfo, *, by_due: bool) -> None:
-        keys = self._keys = jobs.keys
-        self._zone, self._by_due = zone, by_due
-        own = ("job", "order_date", "due", "start", "end", "status", "wait_seconds", "forced_ok", "source")
-        self._attributes = {key: key for key in _RUN_ATTRIBUTES} | _label_fields(keys, own)
-        self._values = {column: _text_array(keys[column]) for column in ("name", *self._attributes.values())}
-        self._rank, self._system = jobs.names.ranks(), jobs.flag("system")
-
-    def of(self, runs: Simulated) -> pd.DataFrame:
-        instants = runs.due if self._by_due else np.where(runs.started, runs.start, runs.due)
-        runs = runs.take(np.lexsort((runs.due, self._rank[runs.job], instants)))
-        job = runs.job
-        return pd.DataFrame(
-            {
-                "job": self._column("name", job),
-                "order_date": dates(runs.day),
-                "due": times(runs.due, self._zone),
-                "start": times(runs.start, self._zone),
-                "end": times(np.where(runs.started, runs.end, LATEST), self._zone),
-                "status": pd.array([status.name.lower() for status in Status], dtype="str").take(runs.status),
-                "wait_seconds": pd.arrays.IntegerArray(runs.start - runs.due, ~runs.started),
-                "forced_ok": runs.started & (runs.forgiven < LATEST),
-                **{field: self._column(column, job) for field, column in self._attributes.items()},
-                "system": self._system[job],
-            }
-        )
-
-    def _column(self, column: str, job: Ints) -> pd.api.extensions.ExtensionArray:
-        return self._values[column].take(self._keys[column].codes[job])
 
 
 def jobs(table: JobTable, schedules: Schedules, now: int, zone: ZoneInfo) -> pd.DataFrame:
@@ -143,7 +116,7 @@ def jobs(table: JobTable, schedules: Schedules, now: int, zone: ZoneInfo) -> pd.
         "file": text(keys["source"]),
         "line": keys.line,
     }
-    return pd.DataFrame(columns | {field: text(keys[label]) for field, label in _label_fields(keys, columns).items()})
+    return pd.DataFrame(columns | {field: text(keys[label]) for field, label in label_fields(keys, columns).items()})
 
 
 def services(outlook: Outlook) -> pd.DataFrame:
@@ -182,13 +155,6 @@ def stats(table: JobTable, found: Statistics, periods: list[str]) -> pd.DataFram
         }
     )
     return frame.sort_values("job", kind="stable", ignore_index=True)
-
-
-def windows(gaps: Sequence[Gap], names: Sequence[list[str]], zone: ZoneInfo) -> pd.DataFrame:
-    start, end, runs, busy = ints(gaps).T
-    return pd.DataFrame(
-        {"start": times(start, zone), "end": times(end, zone), "runs": runs, "busy_seconds": busy, "jobs": names}
-    )
 
 
 def by_kind(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:

@@ -22,7 +22,9 @@ from slicecast.cli.session import Session
 @keep_going_option
 @format_option
 @outputs_option
-@click.option("--strict", is_flag=True, help="Exit 3 if, with the scenario, `build --strict` would.")
+@click.option(
+    "--strict", is_flag=True, help="Exit 3 if, with the scenario, a limit is passed or a service is not on time."
+)
 @click.pass_obj
 def whatif(
     session: Session,
@@ -49,7 +51,8 @@ def whatif(
     check_window(window)
     found = session.project().whatif(name, scenarios, keep_going=keep_going, **window)
     give(session, found, found.after, form, outputs, lambda: {"": found.changes})
-    session.fail_strictly([found.after.verdict] * (strict and not found.after.ok))
+    if strict:
+        session.fail_strictly(found.regressions(peaks=False) or [found.after.verdict] * (not found.after.ok))
 
 
 @click.command()

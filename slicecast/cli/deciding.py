@@ -1,5 +1,7 @@
 """Commands that lead from a forecast to a decision."""
 
+from typing import cast
+
 import click
 
 from slicecast.cli.options import (
@@ -61,11 +63,12 @@ def windows(
     """
     from slicecast.cli.chart import show_notices
     from slicecast.cli.listing import show
+    from slicecast.model.texts import Texts
 
     build = session.project().stored(name, build_id, scenario=scenarios)
-    table = build.windows(length, where=where, hosts=hosts, between=between, top=top, start=start, end=end)
+    table = build.gap_table(length, where, hosts, between, top, start, end)
     if form == "table":
-        table["jobs"] = [listed(names, 4) for names in table.jobs]
+        table["jobs"] = Texts.of([listed(names, 4) for names in cast("list[list[str]]", table["jobs"])])
     show([table], form)
     show_notices(session, build)
 

@@ -7,9 +7,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from slicecast.cli.options import check_window, format_option, keep_going_option, where_option, window_options
+from slicecast.cli.options import (
+    check_window,
+    checked_by,
+    format_option,
+    keep_going_option,
+    where_option,
+    window_options,
+)
 from slicecast.cli.session import Session, styled
-from slicecast.model.errors import BadValueError
 from slicecast.model.wording import count
 
 if TYPE_CHECKING:
@@ -23,6 +29,7 @@ if TYPE_CHECKING:
     default="30m",
     show_default=True,
     metavar="DURATION",
+    callback=checked_by("api.levelling", "parse_max_shift"),
     help="How much later a job may start: 1m to 12h.",
 )
 @click.option(
@@ -63,14 +70,10 @@ def level(
       slicecast level daily --metric starts --slice 1m --where host=db*
       slicecast level daily -o moves.toml -o before-and-after.html
     """
-    from slicecast.api.levelling import parse_max_shift, require_output
+    from slicecast.api.levelling import require_output
     from slicecast.cli.chart import show_notices
 
     check_window(window)
-    try:
-        parse_max_shift(max_shift)
-    except BadValueError as error:
-        raise click.UsageError(f"--max-shift: {error}") from None
     for output in outputs:
         require_output(Path(output))
     found = session.project().level(
@@ -96,6 +99,7 @@ def level(
 def _show(session: Session, found: Levelling) -> None:
     from slicecast.cli.chart import show_verdict, terminal_width
     from slicecast.cli.listing import show
+    from slicecast.cli.study import listing_lines
     from slicecast.model.durations import format_seconds
     from slicecast.report.outlook import Verdict
 
@@ -109,3 +113,5 @@ def _show(session: Session, found: Levelling) -> None:
         session.say()
         moves["shift_seconds"] = moves["shift_seconds"].map(format_seconds)
         show([moves.drop(columns="key").rename(columns={"shift_seconds": "shift"})], "table")
+        for listing in filter(lambda each: each.id == "service-changes", comparison.study(8).listings):
+            session.say("\n".join(["", styled(listing.title, bold=True), *listing_lines(listing, terminal_width())]))

@@ -1,5 +1,6 @@
 """The `slicecast` command. Subcommands import what they need when they run, so that help is instant."""
 
+import gc
 import io
 import logging
 import sys
@@ -88,4 +89,9 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
-    cli()
+    # The imports alone make objects enough for many fruitless collections, and for a slow one at exit.
+    gc.set_threshold(200_000)
+    try:
+        cli()
+    finally:
+        gc.freeze()

@@ -90,16 +90,11 @@ def runs(
 
     if running and due:
         raise click.UsageError("Give --running or --due, not both.")
-    tables = (
-        session.project()
-        .stored(name, build_id, scenario=scenarios)
-        .iter_runs(start, end, where=where, running=running, due=due)
-    )
+    build = session.project().stored(name, build_id, scenario=scenarios)
+    tables = build.run_tables(start, end, where, running=running, due=due)
     if form == "table":
-        tables = (
-            table[["job", "order_date", "start", "end", "status", "wait_seconds", "application", "host"]]
-            for table in tables
-        )
+        main = ("job", "order_date", "start", "end", "status", "wait_seconds", "application", "host")
+        tables = ({field: table[field] for field in main} for table in tables)
     show(tables, form)
 
 

@@ -60,11 +60,14 @@ class Clock(NamedTuple):
         same_day = instants_at(self.zone, wall)
         return np.where(same_day >= instants, same_day, instants_at(self.zone, wall + DAY))
 
-    def last_at(self, instants: Ints, time_of_day: int) -> Ints:
-        """The last occurrence of that time at or before each instant."""
-        wall = self._same_date(instants, time_of_day)
-        same_day = instants_at(self.zone, wall)
-        return np.where(same_day <= instants, same_day, instants_at(self.zone, wall - DAY))
+    def frames(self, instants: Ints, opening: int, closing: int) -> tuple[Ints, Ints]:
+        """The bounds of the first daily frame that closes at or after each instant. A clock change can empty it."""
+        wall = self._same_date(instants, opening) + DAY * np.arange(-2, 2)[:, None]
+        length = (closing - opening) % DAY or DAY
+        opens, closes = (instants_at(self.zone, each.ravel()).reshape(wall.shape) for each in (wall, wall + length))
+        closes = np.maximum(opens, closes)
+        first = (closes >= instants).argmax(axis=0), np.arange(len(instants))
+        return opens[first], closes[first]
 
     def _same_date(self, instants: Ints, time_of_day: Ints | int) -> Ints:
         return (instants + offsets_at(self.zone, instants)) // DAY * DAY + time_of_day

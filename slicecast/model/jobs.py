@@ -25,6 +25,7 @@ EARLIEST, LATEST = -(1 << 40), 1 << 40
 PROGRAM, NOT_FORECAST = "program", "not_forecast"
 DURATION_FROM = "duration_from"  # override, scenario or history, where the job's own duration is not used
 NOT_MODELLED = "not_modelled"  # what may change its timing and is not in the forecast, parted by "; "
+SCHEDULE_PLACE = "schedule_place"  # file:line, where the schedule is not in the job's own file
 FORMER_ADDS = "former_adds"  # the events that the job added before a scenario changed it
 
 
@@ -116,11 +117,11 @@ class JobTable:
     def one_time(self) -> Flags:
         return self.at != LATEST
 
-    @property
+    @cached_property
     def forecastable(self) -> Flags:
         return ~self.keys[NOT_FORECAST].given()
 
-    @property
+    @cached_property
     def assumed_duration(self) -> Flags:
         return ~self.keys["duration"].given() & ~self.keys[DURATION_FROM].given()
 

@@ -83,6 +83,7 @@ class Rule(Section):
     def in_words(self) -> str:
         """Its keys, briefly."""
         given = self.model_dump(by_alias=True, exclude_unset=True, exclude={"kind", "enabled"})
+        subject = [given.pop(self.kind)] if self.kind in given else []
         where = [f"{key} {' or '.join(globs)}" for key, globs in given.pop("where", {}).items()]
         words = (
             key
@@ -92,7 +93,9 @@ class Rule(Section):
             else f"{key} {' and '.join(value) if isinstance(value, list) else value}"
             for key, value in sorted(given.items(), key=lambda pair: pair[0] in ("calendar", "days"))
         )
-        return ", ".join([*(where or ["all jobs"] * isinstance(self, JobRule)), *words]).replace(", to ", " to ")
+        return ", ".join([*subject, *(where or ["all jobs"] * isinstance(self, JobRule)), *words]).replace(
+            ", to ", " to "
+        )
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from datetime import date, time, timedelta
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, SupportsIndex
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
@@ -37,6 +37,13 @@ def as_text(value: object) -> str:
             return f"{value.total_seconds():.0f}s"
     kind = "a table" if isinstance(value, Mapping) else "a list" if isinstance(value, list) else "something else"
     raise BadValueError(f"needs a single value, not {kind}.")
+
+
+def whole_number(name: str, value: object, least: int, most: int) -> int:
+    """An argument from Python, which may be one of NumPy's."""
+    if not isinstance(value, SupportsIndex) or not least <= int(value) <= most:
+        raise BadValueError(f"{name}: {value!r:.80} is not allowed. Use a whole number from {least} to {most:,}.")
+    return int(value)
 
 
 def parsed(parse: Callable[[str], str]) -> BeforeValidator:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Mapping
 from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
@@ -54,6 +55,7 @@ def parse_priority(text: str) -> int:
     return int(text)
 
 
+@lru_cache(maxsize=1 << 16)
 def parse_quantity(text: str) -> int:
     """In whole millionths."""
     if not re.fullmatch(r"\d{0,9}[.,]?\d{1,20}(?:e-\d\d?)?", text, re.ASCII) or Decimal(text.replace(",", ".")) > 10**9:
@@ -73,7 +75,8 @@ def _pairs(text: str, example: str) -> dict[str, str]:
     return pairs
 
 
-def parse_needs(text: str) -> dict[str, int]:
+@lru_cache(maxsize=1 << 18)
+def parse_needs(text: str) -> Mapping[str, int]:
     return {pool: parse_quantity(amount or "1") for pool, amount in _pairs(text, "db=1, cpu=0.5").items()}
 
 

@@ -28,7 +28,7 @@ def short(text: str, most: int = 80) -> str:
 def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known word, or else all of them."""
     words = list(known)
-    if nearest := difflib.get_close_matches(word.lower(), words, n=1):
+    if nearest := difflib.get_close_matches(str(word).lower(), words, n=1):
         return f"Did you mean {quote(nearest[0])}?"
     return f"Use one of: {', '.join(words[:40])}." if words else ""
 

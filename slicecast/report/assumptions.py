@@ -47,7 +47,7 @@ def assumptions(outlook: Outlook) -> Iterator[Note]:
             outlook, confirmed, "Assumed confirmation for {}: at the job's average start time, or else at once."
         )
     assumes_events = plan.site.external_events == "assume" and jobs.keys["waits_for"].given().any()
-    if events := sorted({name for _, name in outlook.network.outside_events}) if assumes_events else []:
+    if events := _assumed_events(outlook) if assumes_events else []:
         text = (
             f"Assumed arrival of {count(len(events), 'event')} that no job adds: "
             "at the waiting job's average start time, or else when it is due."
@@ -74,6 +74,21 @@ def _not_modelled(outlook: Outlook, counted: Flags) -> Iterator[Note]:
     for what in sorted({what for each in lists for what in each} - {""}):
         if (rows := counted & np.array([what in each for each in lists])[omitted.codes]).any():
             yield _of_jobs(outlook, rows, f"Not modelled for {{}}: {what}.", "check")
+
+
+def _assumed_events(outlook: Outlook) -> list[str]:
+    """But for those that a rule adds on each order date of the window on which a job waits for them."""
+    runs, window, posted = outlook.plan.simulated, outlook.heading.window, dict[tuple[str, str], set[int]]()
+    for posting in outlook.plan.timelines.postings:
+        posted.setdefault((posting.server, posting.event), set()).add(posting.day)
+    inside = (runs.due >= window.start) & (runs.due < window.end)
+    return sorted(
+        {
+            event[1]
+            for event, jobs in outlook.network.outside_events.items()
+            if event not in posted or not posted[event].issuperset(runs.day[inside & np.isin(runs.job, jobs)].tolist())
+        }
+    )
 
 
 def clock_changes(outlook: Outlook) -> Iterator[Note]:

@@ -211,7 +211,7 @@ class Chart:
             textcoords="offset points",
             color=colour,
             weight="bold",
-            ha="center" if self.upright else "left",
+            ha="center" if self.upright and self._peak_middle() > self.series.bars.edges[-1] / 25 else "left",
             va="baseline" if self.upright else "center",
         )
 

@@ -12,15 +12,15 @@ from slicecast.analysis.job_changes import JobChanges
 from slicecast.analysis.load import measure, measure_pools
 from slicecast.analysis.remedies import ToHold, ToRerun, to_hold, to_rerun
 from slicecast.analysis.run_changes import RunChanges, run_changes
-from slicecast.analysis.services import LATE, ON_TIME, WILL_NOT_COMPLETE, ServiceDay
+from slicecast.analysis.services import ServiceDay
 from slicecast.model.arrays import Ints
 from slicecast.model.durations import DAY
 from slicecast.model.result import Load
 from slicecast.model.window import Window
 from slicecast.report.outlook import Outlook
+from slicecast.report.service_changes import SEVERITY, ServiceChange, service_changes
 
 PEAKS = ("peak_running", "starts", "peak_waiting")
-_SEVERITY = {ON_TIME: 0, LATE: 1, WILL_NOT_COMPLETE: 2}
 
 
 def lag_between(before: Window, after: Window) -> int | None:
@@ -51,26 +51,6 @@ class Mover(NamedTuple):
     job: str
     before: int
     after: int
-
-
-class ServiceChange(NamedTuple):
-    before: ServiceDay | None
-    after: ServiceDay | None
-
-    @property
-    def day(self) -> ServiceDay:
-        return next(filter(None, (self.after, self.before)))
-
-    @property
-    def swing(self) -> int:
-        was, now = (each.slack if each else None for each in self)
-        return 0 if was is None or now is None else abs(now - was)
-
-    @property
-    def step(self) -> int:
-        """Above 0 if its status is worse, and below if it is better."""
-        was, now = (_SEVERITY[each.status] if each else 0 for each in self)
-        return now - was if self.after else 0
 
 
 @dataclass(frozen=True)
@@ -152,22 +132,7 @@ class Shared:
 
     @cached_property
     def services(self) -> list[ServiceChange]:
-        """Those whose status or slack differs, worst first."""
-        clock, days = self.after.heading.window.clock, timedelta(days=round(self.lag / DAY))
-        old = {(each.service, each.order_date + days): each for each in self.before.services}
-        new = {(each.service, each.order_date): each for each in self.after.services}
-        windows = self.before.heading.window, self.after.heading.window
-        same = (windows[0].start + self.lag, windows[0].end + self.lag) == (windows[1].start, windows[1].end)
-
-        def is_shared(key: tuple[str, object], day: ServiceDay) -> bool:
-            date = day.order_date + days * (key not in new)
-            inside = self.span[0] <= clock.start_of(date) and clock.end_of(date) <= self.span[1]
-            # An earlier order date has a row only while it is still at work, so one that ended in time is not news.
-            return (key in old and key in new) or inside or (same and key in new and day.status != ON_TIME)
-
-        pairs = (ServiceChange(old.get(key), new.get(key)) for key, day in (old | new).items() if is_shared(key, day))
-        found = [each for each in pairs if not (each.before and each.after) or each.before.slack != each.after.slack]
-        return sorted(found, key=lambda each: (-each.step, -each.swing, each.day.order_date, each.day.service))
+        return service_changes(self.before, self.after, self.lag, self.span)
 
 
 @dataclass(frozen=True)
@@ -185,7 +150,12 @@ class Difference:
 
     @cached_property
     def jobs(self) -> JobChanges:
-        return JobChanges(self.before.plan, self.after.plan, self.after.heading.window)
+        return JobChanges(
+            self.before.plan,
+            self.after.plan,
+            self.after.heading.window,
+            (self.before.heading.forecast, self.after.heading.forecast),
+        )
 
     @cached_property
     def _runs(self) -> tuple[RunChanges, int]:
@@ -216,12 +186,15 @@ class Difference:
         return names
 
     @cached_property
-    def worse_services(self) -> list[ServiceDay]:
-        """On a date that only the later build has, a service is worse if it never fared so badly before."""
-        changes = self.shared.services if self.shared else []
-        earlier = [*self.before.services, *(self.shared.before.services if self.shared else ())]
-        worst = dict.fromkeys((day.service for day in self.after.services), 0)
-        for day in earlier:
-            worst[day.service] = max(worst.get(day.service, 0), _SEVERITY[day.status])
-        worse = {each.day for each in changes if each.step > 0}
-        return [day for day in self.after.services if day in worse or _SEVERITY[day.status] > worst[day.service]]
+    def services(self) -> list[ServiceChange]:
+        """With those that, on a date that only the later build has, fare worse than they ever did before."""
+        shared = self.shared.services if self.shared else []
+        compared = {each.day[:2] for each in shared}
+        worst = dict[str, ServiceDay]()
+        for day in sorted(
+            [*self.before.services, *(self.shared.before.services if self.shared else ())],
+            key=lambda d: SEVERITY[d.status],
+        ):
+            worst[day.service] = day
+        others = (ServiceChange(worst.get(day.service), day) for day in self.after.services if day[:2] not in compared)
+        return sorted([*shared, *(each for each in others if each.step > 0)], key=lambda each: -each.step)

@@ -1,33 +1,27 @@
-"""A comparison in words: its verdict, its regressions and its lists, for the terminal, the page and the mail."""
+"""A comparison in words: its verdict and its regressions, for the terminal, the page and the mail."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from slicecast.analysis.job_changes import Change
 from slicecast.analysis.run_changes import Fate
 from slicecast.analysis.services import LATE, ON_TIME, ServiceDay
-from slicecast.model.arrays import distinct, ints
+from slicecast.model.arrays import ints
 from slicecast.model.durations import format_seconds
 from slicecast.model.errors import BadValueError
-from slicecast.model.rules import Rule, Stated
-from slicecast.model.simulated import NEVER
-from slicecast.model.waits import format_quantity
+from slicecast.model.forecast import MATCHES_NOTHING
 from slicecast.model.wording import count, listed, quote, short
-from slicecast.model.zones import date_of
-from slicecast.report.batch import service_status
 from slicecast.report.difference import Difference, Shared
 from slicecast.report.figures import KeyFigure
+from slicecast.report.impact_lists import GATED, PEAK_WORDS, listings
 from slicecast.report.outlook import Verdict
-from slicecast.report.study import Curves, Listing, Row, Study
-
-PEAK_WORDS = {"peak_running": "Peak running", "starts": "Peak starts", "peak_waiting": "Peak waiting"}
-_GATED = ("peak_running", "starts")
+from slicecast.report.service_changes import lost_jobs
+from slicecast.report.study import Curves, Listing, Study
+from slicecast.simulation.rule_checks import outages_cut
 
 
 class News(NamedTuple):
@@ -48,22 +42,52 @@ def parse_tolerance(text: str) -> int | Decimal:
     return int(found[1]) if found[1] else Decimal(found[2]) / 100
 
 
-def regressions(found: Difference, tolerance: int | Decimal = 0) -> list[str]:
-    """What is new and wrong. A Decimal tolerance is a part of the earlier peak."""
-    after, rises = found.after, []
-    for peak in (found.shared.peaks[figure] for figure in _GATED) if found.shared else ():
-        if peak.after - peak.before > (tolerance * peak.before if isinstance(tolerance, Decimal) else tolerance):
-            rises.append(f"{PEAK_WORDS[peak.figure]} rises from {peak.before:,} to {peak.after:,}.")
-    known = {(each.job, each.message) for each in found.before.plan.remarks.unreadable}
-    unreadable = [each for each in after.plan.remarks.unreadable if (each.job, each.message) not in known]
-    news = [f"{count(len(unreadable), 'more entry', 'more entries')} could not be read."] * bool(unreadable)
-    return [*_new_breaches(found), *_services(found.worse_services), *news, *rises]
+def rises(found: Difference, tolerance: int | Decimal) -> list[str]:
+    """A Decimal tolerance is a part of the earlier peak."""
+    return [
+        f"{PEAK_WORDS[peak.figure]} rises from {peak.before:,} to {peak.after:,}."
+        for peak in (map(found.shared.peaks.__getitem__, GATED) if found.shared else ())
+        if peak.after - peak.before > (tolerance * peak.before if isinstance(tolerance, Decimal) else tolerance)
+    ]
 
 
-def _new_breaches(found: Difference) -> list[str]:
-    earlier = [found.before, *([found.shared.before] if found.shared else [])]
-    known = {breach.figure for outlook in earlier for breach in outlook.breaches}
-    return [found.after.breach_sentence(each) for each in found.after.breaches if each.figure not in known]
+def regressions(found: Difference) -> list[str]:
+    """What is new and wrong."""
+    sides = found.before, found.after
+    # A message may name another line, which moves as lines are added.
+    was, now = (
+        Counter((p.job, re.sub(r":\d+", "", p.message)) for p in each.plan.remarks.unreadable) for each in sides
+    )
+    was_empty, is_empty = (each.heading.forecast.where_fails(each.plan.jobs) for each in sides)
+    return [
+        *[MATCHES_NOTHING] * (is_empty and not was_empty),
+        *_new_breaches(found),
+        *_services(each.day for each in found.services if each.step > 0),
+        *(
+            f"The service {short(name)} will not complete: {short(job)} no longer runs."
+            for name, job in lost_jobs(*sides)[:2]
+        ),
+        *[f"{count((now - was).total(), 'more entry', 'more entries')} could not be read."] * bool(now - was),
+    ]
+
+
+def _new_breaches(found: Difference) -> Iterator[str]:
+    """Of a limit that was kept, or that is now passed in more slices. One that only moves is not new."""
+    shared = found.shared
+    known = {
+        breach.figure for outlook in (found.before, *([shared.before] if shared else [])) for breach in outlook.breaches
+    }
+    for breach in found.after.breaches:
+        if breach.figure not in known:
+            yield found.after.breach_sentence(breach)
+        elif shared:
+            limits = getattr(shared.before.heading.forecast.limits, breach.figure), breach.limit
+            was, now = (
+                0 if most is None else int((load.figure(breach.figure) > most).sum())
+                for load, most in zip(shared.loads, limits, strict=True)
+            )
+            if now > was:
+                yield f"The limit on {breach.figure} is passed in {count(now, 'slice')}, not {was:,}."
 
 
 def _services(days: Iterable[ServiceDay]) -> list[str]:
@@ -76,31 +100,43 @@ def _services(days: Iterable[ServiceDay]) -> list[str]:
     return sentences[:2] + [f"So it is with {count(len(sentences) - 2, 'more service')}."] * (len(sentences) > 2)
 
 
-def verdict(found: Difference, *, with_runs: bool = True) -> Verdict:
-    shared, jobs = found.shared, found.jobs
-    alarms = regressions(found, tolerance=NEVER)
-    better = _services(each.day for each in shared.services if each.step < 0) if shared else []
+def _later(found: Difference) -> list[str]:
+    """Of the service that was late already, and loses most."""
+    late = [each for each in found.services if not each.step and each.swing > 0 and each.day.status == LATE]
+    return [
+        f"The service {short(each.day.service)} is later still, by {format_seconds(each.swing)}."
+        for each in sorted(late, key=lambda each: -each.swing)[:1]
+    ]
+
+
+def differs(found: Difference, *, with_runs: bool = True) -> bool:
+    load = found.shared and _load_differs(found.shared)
+    return bool(
+        load or found.services or len(found.jobs) or found.jobs.settings or (with_runs and len(found.runs.fate))
+    )
+
+
+def verdict(found: Difference, lead: str = "", *, with_runs: bool = True) -> Verdict:
+    shared, jobs, alarms = found.shared, found.jobs, regressions(found)
+    better = _services(each.day for each in found.services if each.step < 0)
     fates = np.bincount(found.runs.fate, minlength=len(Fate)) if with_runs else np.zeros(len(Fate), np.int64)
     sizes = (("added", len(jobs.added)), ("removed", len(jobs.removed)), ("changed", len(jobs.changed)))
-    sentences = [
-        *alarms,
-        *better,
-        _tally("run", [(fate.word, int(fates[fate])) for fate in Fate]),
-        _tally("job", sizes),
-        _tally("setting", [("changed", len(jobs.settings))]),
-    ]
-    differs = any(sentences) or bool(shared and (shared.services or _load_differs(shared)))
+    changed = bool(alarms) or differs(found, with_runs=with_runs)
     if not shared:
-        sentences.append("The load is not compared: no stored build covers the same time or weekday.")
-    elif differs:
-        sentences.append(_peak_sentence(shared))
+        load = "The load is not compared: no stored build covers the same time or weekday."
     else:
-        sentences.append("The jobs and the load are the same.")
-    lost = fates[: Fate.DELAYED].any()
-    status = (
-        "worse" if alarms or lost else "better" if better or fates[Fate.RECOVERED] else "changed" if differs else "same"
-    )
-    return Verdict(status, " ".join(filter(None, sentences)))
+        load = _peak_sentence(shared) if changed else "The jobs and the load are the same."
+    tallies = _tally("run", [(fate.word, int(fates[fate])) for fate in Fate]), _tally("job", sizes)
+    details = [] if lead else [*tallies, _tally("setting", [("changed", len(jobs.settings))]), load]
+    cut = list(outages_cut(found.after.network, found.after.heading.window))[:1]
+    statuses = {
+        "worse": alarms or fates[: Fate.DELAYED].any(),
+        "incomplete": cut,
+        "better": better or fates[Fate.RECOVERED] or (lead and changed),
+        "changed": changed,
+    }
+    status = next((status for status, holds in statuses.items() if holds), "same")
+    return Verdict(status, " ".join(filter(None, [lead, *alarms, *_later(found), *better, *details, *cut])))
 
 
 def _load_differs(shared: Shared) -> bool:
@@ -137,18 +173,30 @@ def basis(found: Difference) -> str:
     return text
 
 
-def study(found: Difference, kind: str, title: str, sides: tuple[str, str], command: str, most: int) -> Study:
+def study(
+    found: Difference, kind: str, title: str, sides: tuple[str, str], command: str, lead: str, most: int
+) -> Study:
     shared, notes = found.shared, [basis(found)]
-    if unlisted := found.unlisted_jobs:
+    if unlisted := not lead and found.unlisted_jobs:
         notes.append(f"The runs of {count(unlisted, 'changed job')} wait for nothing, and are too many to list.")
     curves = (
-        [Curves(f, ints([load.figure(f) for load in shared.loads]), shared.first_slice) for f in _GATED]
+        [Curves(f, ints([load.figure(f) for load in shared.loads]), shared.first_slice) for f in GATED]
         if shared
         else []
     )
     return Study(
-        *(found.after, kind, title, verdict(found), " ".join(notes).strip(), _figures(found), "both", sides, curves),
-        *(listings(found, most), command),
+        *(
+            found.after,
+            kind,
+            title,
+            verdict(found, lead, with_runs=not lead),
+            " ".join(notes).strip(),
+            _figures(found),
+            "both",
+            sides,
+            curves,
+        ),
+        *(listings(found, most, with_runs=not lead), command),
     )
 
 
@@ -171,44 +219,6 @@ def _figures(found: Difference) -> list[KeyFigure]:
     ]
 
 
-def listings(found: Difference, most: int, *, with_runs: bool = True) -> list[Listing]:
-    """Those that have something to say, most pressing first."""
-
-    listing = partial(Listing.of, most=most)
-    shared, jobs = found.shared, found.jobs
-    rules = [each for each in found.after.plan.site.rules if each.scenario] if with_runs else []
-    parts = [rule_listing(rules, most)]
-    if shared:
-        parts.append(
-            listing("service-changes", "Services that change", _service_rows(found, shared), len(shared.services))
-        )
-    if with_runs:
-        groups = len(distinct(found.runs.fate, found.runs.new.job, found.runs.old.job)[1])
-        parts += [
-            listing("hold", "Hold beforehand", _hold_rows(found), len(found.hold.job)),
-            listing("rerun", "Run again afterwards", _rerun_rows(found), len(found.rerun.job)),
-            listing("run-changes", "Runs that change", _run_rows(found), groups),
-        ]
-    parts += [
-        listing("job-changes", "Jobs that change", map(_change_row, jobs.listed()), len(jobs)),
-        listing("settings", "Settings that change", map(_change_row, jobs.settings), len(jobs.settings)),
-    ]
-    if shared:
-        parts += [listing(f"movers-{figure}", *_movers(found, shared, figure)) for figure in _GATED]
-        pools = {pool: pair for pool, pair in shared.pool_peaks.items() if pair[0] != pair[1]}
-        rows = (Row(pool, " → ".join(map(format_quantity, pair))) for pool, pair in pools.items())
-        parts.append(listing("pool-changes", "Pools whose peak use changes", rows, len(pools)))
-    return [part for part in parts if part.rows]
-
-
-def rule_listing(rules: list[Stated[Rule]], most: int) -> Listing:
-    rows = [
-        Row(f"{each.scenario or 'standing'}, rule {each.number}", f"{each.rule.kind}: {each.rule.in_words()}")
-        for each in rules[:most]
-    ]
-    return Listing("rules", "Rules", rows, len(rules) - len(rows))
-
-
 def news(found: Difference, command: str) -> News:
     """Single runs are left out: two stored builds began their simulations on different days."""
     peak, jobs = found.shared.peaks["peak_running"] if found.shared else None, len(found.jobs)
@@ -222,72 +232,3 @@ def news(found: Difference, command: str) -> News:
     )
     sentence = verdict(found, with_runs=False).sentence
     return News(figure, sentence, basis(found), listings(found, 5, with_runs=False), command)
-
-
-def _change_row(change: Change) -> Row:
-    return Row(change.name, change.detail if change.change == "changed" else f"{change.change}: {change.detail}")
-
-
-def _service_rows(found: Difference, shared: Shared) -> Iterator[Row]:
-    causes = set[str]()
-    for each in shared.services:
-        was, now = (service_status(day) if day else "no runs" for day in each)
-        cause = found.after.causes.root_cause(each.after.run) if each.after and each.after.status != ON_TIME else ""
-        name = f"{each.day.service}, {found.after.dates.day(each.day.order_date)}"
-        yield Row(name, f"{was} → {now}", cause * (cause not in causes), each.step > 0)
-        causes.add(cause)
-
-
-def _hold_rows(found: Difference) -> Iterator[Row]:
-    brief = found.after.dates.brief
-    for job, _, since, until, interrupted in zip(*(column.tolist() for column in found.hold), strict=True):
-        reason = "it would be interrupted" if interrupted else "it would start in the outage"
-        yield Row(
-            found.after.plan.jobs.names[job],
-            f"from {brief(since)} to {brief(until)}: {reason}",
-            alarming=bool(interrupted),
-        )
-
-
-def _rerun_rows(found: Difference) -> Iterator[Row]:
-    dates = found.after.dates
-    for job, day, since, runs, fate, made_up in zip(*(column.tolist() for column in found.rerun), strict=True):
-        lost = (
-            f"its run of {dates.brief(since)} is {Fate(fate).word}"
-            if runs == 1
-            else f"{runs:,} runs are lost, from {dates.brief(since)}"
-        )
-        later = (
-            f"a later one ends OK at {dates.brief(made_up)}"
-            if made_up < NEVER
-            else f"none makes up for it on {dates.day(date_of(day))}"
-        )
-        yield Row(found.after.plan.jobs.names[job], f"{lost}; {later}", alarming=made_up == NEVER)
-
-
-def _run_rows(found: Difference) -> Iterator[Row]:
-    """A row for each job and fate, which tells of the run that moves furthest. Each fate gets its turn."""
-    runs, dates = found.runs, found.after.dates
-    group, _ = distinct(runs.fate, runs.new.job, runs.old.job)
-    by_harm = np.lexsort((-np.abs(runs.delay), runs.fate))
-    worst = by_harm[np.sort(np.unique(group[by_harm], return_index=True)[1])]
-    turn = np.arange(len(worst)) - np.searchsorted(runs.fate[worst], runs.fate[worst])
-    sizes = np.bincount(group)
-    for place in worst[np.lexsort((runs.fate[worst], turn // 3))].tolist():
-        run, fate, size = runs.take(np.array([place])), Fate(runs.fate[place]), int(sizes[group[place]])
-        step = f" by {'up to ' * (size > 1)}{format_seconds(abs(int(run.delay[0])))}" * (
-            fate in (Fate.DELAYED, Fate.EARLIER)
-        )
-        when = f"{'such as the one ' * (size > 1)}due {dates.brief(int(run.due[0]))}"
-        cause = found.after.causes.root_cause(int(run.row[0])) if fate <= Fate.DELAYED and run.row[0] >= 0 else ""
-        yield Row(found.names(run)[0], f"{count(size, 'run')} {fate.word}{step}, {when}", cause, fate < Fate.DELAYED)
-
-
-def _movers(found: Difference, shared: Shared, figure: str) -> tuple[str, Iterator[Row], int]:
-    movers, (index, at) = shared.movers(figure), shared.peak_time(figure)
-    after, peak = found.after, shared.peaks[figure]
-    when = f"at {after.dates.brief(at)}" if figure == "peak_running" else after.slice_phrase(shared.first_slice + index)
-    verb = "running" if figure == "peak_running" else "starting"
-    title = f"Jobs that {'raise' if peak.after > peak.before else 'lower'} the {PEAK_WORDS[figure].lower()}, {when}"
-    helping = [each for each in movers if (each.after > each.before) == (peak.after > peak.before)]
-    return title, (Row(each.job, f"{each.before:,} → {each.after:,} {verb}") for each in helping), len(helping)

@@ -31,6 +31,9 @@ def limit_chances(outlook: Outlook, outcomes: Outcomes) -> dict[str, float]:
 def verdict(outlook: Outlook, outcomes: Outcomes) -> Verdict:
     peaks, late = outcomes.load[FIGURES.index("peak_running")].max(axis=0), outcomes.late.mean(axis=-1)
     sentences, limits = [], outlook.heading.forecast.limits.given()
+    if outcomes.load.shape[-1] > 1 and all((each == each[..., :1]).all() for each in outcomes):
+        sentence = "Every trial is the same, so this says nothing of risk: it needs a history with run times that vary."
+        return Verdict("incomplete", f"{sentence} {outlook.verdict.sentence}")
     if late.any():
         day, others = (
             outlook.services[int(late.argmax())],
@@ -72,9 +75,8 @@ def study(outlook: Outlook, outcomes: Outcomes, basis: str, command: str, most: 
         for name in ("peak_running", "starts")
     ]
     services = Listing.of("services", "Services", _service_rows(outlook, outcomes), len(outlook.services), most)
-    title = count(outcomes.load.shape[-1], "trial") + f" with {' and '.join(outlook.heading.scenarios)}" * bool(
-        outlook.heading.scenarios
-    )
+    title = outlook.heading.forecast.description or outlook.heading.name
+    title += f", with {' and '.join(outlook.heading.scenarios)}" * bool(outlook.heading.scenarios)
     return Study(
         *(outlook, "Risk", title, verdict(outlook, outcomes), basis, figures, "band", ("P50", "P90"), curves),
         *([services] * bool(services.rows), command),

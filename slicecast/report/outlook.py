@@ -1,5 +1,7 @@
 """A build as every report sees it: its peak, what causes it, and the verdict."""
 
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -12,6 +14,7 @@ from slicecast.analysis.services import LATE, WILL_NOT_COMPLETE, ServiceDay, ser
 from slicecast.model.arrays import Ints, totals
 from slicecast.model.durations import DAY
 from slicecast.model.forecast import MATCHES_NOTHING
+from slicecast.model.jobs import PROGRAM
 from slicecast.model.result import Heading, Plan, Slices, command
 from slicecast.model.simulated import Status
 from slicecast.model.wording import count, short
@@ -59,14 +62,19 @@ class Verdict(NamedTuple):
 @dataclass(frozen=True)
 class Outlook:
     heading: Heading
-    slices: Slices
+    open_slices: Callable[[], Slices]
     plan: Plan
     runs: Runs
     dates: Dates
+    known_network: Network | None
+
+    @property
+    def slices(self) -> Slices:
+        return self.open_slices()
 
     @cached_property
     def network(self) -> Network:
-        return Network(self.plan.jobs, self.plan.site)
+        return self.known_network or Network(self.plan.jobs, self.plan.site)
 
     @cached_property
     def causes(self) -> Causes:
@@ -208,10 +216,18 @@ class Outlook:
         return f"{amount} {self.slice_phrase(breach.worst)}, over the limit of {breach.limit:,}{cause}."
 
     def _cause(self, runs: Ints) -> str:
-        named = [(name, part) for name, part in self.by_group(runs, 2) if name]
-        if not named or named[0][1] < 2:
-            return ""
-        name, part = named[0]
+        """The group with most of these runs or, if that is no great part, a program that runs on many hosts."""
         prepositions = {"application": "", "host": "on ", "server": "on ", "source": "from "}
-        share = "all" if part == runs.sum() else f"{part:,}"
-        return f"; {share} of them are {prepositions.get(self.group_key, self.group_key + ' ')}{short(name)}"
+        before, total = prepositions.get(self.group_key, self.group_key + " "), int(runs.sum())
+        found = [(part, before + short(name)) for name, part in self.by_group(runs, 2) if name][:1]
+        if not found or found[0][0] < total / 3:
+            rows, programs = np.flatnonzero(runs * self.plan.jobs.keys[PROGRAM].given()), Counter[str]()
+            for program, size in zip(
+                self.plan.jobs.keys[PROGRAM].cells(rows).tolist(), runs[rows].tolist(), strict=True
+            ):
+                programs[program.rpartition("/")[2]] += size
+            found += [
+                (part, short(name)) for name, part in sorted(programs.items(), key=lambda pair: (-pair[1], pair[0]))[:1]
+            ]
+        part, what = max(found, key=lambda pair: pair[0], default=(0, ""))
+        return f"; {'all' if part == total else f'{part:,}'} of them are {what}" if part >= max(2, total / 10) else ""

@@ -12,6 +12,7 @@ from slicecast.report import batch, impact
 from slicecast.report.assumptions import assumptions, clock_changes
 from slicecast.report.charts import NARROW, WIDE, Chart
 from slicecast.report.figures import key_figures
+from slicecast.report.impact_lists import rule_listing
 from slicecast.report.live import live_data
 from slicecast.report.members import busiest_slices, peak_shares
 from slicecast.report.outlook import Outlook
@@ -30,7 +31,7 @@ class Page:
     def __init__(self, outlook: Outlook, chart: str, news: impact.News | None) -> None:
         self.outlook, self.chart = outlook, chart
         self.data = chart_data(outlook)
-        self.news, self.rules = news, impact.rule_listing(outlook.plan.site.rules, 10)
+        self.news, self.rules = news, rule_listing(outlook.plan.site.rules, 10)
         self.figures = key_figures(outlook, self.data.quietest) + ([news.figure] if news else [])
         self.heat = heat_map(outlook)
         self.shares = peak_shares(outlook, 6)

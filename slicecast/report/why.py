@@ -105,10 +105,15 @@ def _cause(outlook: Outlook, runs: Simulated, run: int) -> str:
     )
     due = f"Its run due at {dates.brief(int(runs.due[run]))}"
     if not runs.started[run]:
-        return f"{cause} {due} does not start."
+        limit = f" by its latest start, {dates.brief(int(runs.end[run]))}" * bool(runs.status[run] == Status.BLOCKED)
+        return f"{cause} {due} does not start{limit}."
     if wait := int(runs.start[run] - runs.due[run]):
         return f"{cause} {due} starts {format_seconds(wait)} later, at {dates.brief(int(runs.start[run]))}."
-    return cause or f"{name} starts when it is due, and waits for nothing."
+    needs = runs is outlook.plan.simulated and outlook.causes.prerequisites(run)
+    return (
+        cause
+        or f"{name} starts when it is due, and {'has all that it needs by then' if needs else 'waits for nothing'}."
+    )
 
 
 def _until(outlook: Outlook, wait: Wait) -> str:

@@ -14,6 +14,7 @@ from slicecast.model.lattice import Lattice
 from slicecast.model.texts import number
 from slicecast.model.timetable import Hits, Timetable
 from slicecast.schedules.changes import Zoning
+from slicecast.schedules.dialects import parse_schedules
 from slicecast.schedules.grids import interval_grid, pattern_grid
 from slicecast.schedules.kinds import LIKE_DATE_TIME, Days, Drawn, Interval, NewDay, Pattern, Schedule, Times
 from slicecast.schedules.listing import relist
@@ -32,6 +33,13 @@ class Schedules:
     codes: Ints
     parsed: list[tuple[Schedule, ...]]
     calendars: Mapping[str, Calendar]
+
+    @classmethod
+    def of(cls, jobs: JobTable, calendars: Mapping[str, Calendar]) -> Schedules:
+        """For jobs that are known to be valid, such as a stored build's."""
+        texts, dialects = jobs.keys["schedule"], jobs.keys["dialect"]
+        codes, rows = distinct(texts.codes, dialects.codes)
+        return cls(codes, [parse_schedules(texts[row], dialects[row]) if texts[row] else () for row in rows], calendars)
 
     def take(self, rows: Ints | Flags) -> Schedules:
         codes, examples = distinct(self.codes[rows])

@@ -108,6 +108,8 @@ class _Rule:
     def __init__(self, text: str, start: _Start | None) -> None:
         self._start = start
         self._parts = {name: value for name, _, value in (part.partition("=") for part in text.split(";") if part)}
+        if len(self._parts) < len([part for part in text.split(";") if part]):
+            raise BadValueError("gives a part of a rule twice. Begin each rule with RRULE:, and name each part once.")
         for name in self._parts.keys() - _PARTS:
             raise BadValueError(f"{quote(name)} is not part of a rule. {suggest(name, map(str.lower, _PARTS))}")
         if self._parts.get("FREQ") not in _FREQUENCIES:

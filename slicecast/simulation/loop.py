@@ -24,6 +24,7 @@ from slicecast.model.progress import Progress
 from slicecast.model.simulated import NEVER, Simulated, Status
 from slicecast.model.site import Posting
 from slicecast.model.waits import Repeat
+from slicecast.simulation.backlog import Backlog
 from slicecast.simulation.conditions import Conditions
 from slicecast.simulation.outages import Turn
 from slicecast.simulation.rulebook import SKIPPED_AS_OK
@@ -33,6 +34,9 @@ _BITS = 25
 _RUN = (1 << _BITS) - 1
 WAITING, HELD, RUNNING, OK, FAILED, INTERRUPTED, REPLACED, SKIPPED, BLOCKED, DORMANT = map(int, Status)
 _PROGRESS_STEPS = 50
+MOST_QUEUES_TRIED = 12  # as a run ends, for one pool; with more, the pool keeps a backlog
+
+type _Waiting = list[int] | Backlog
 
 
 @dataclass
@@ -107,12 +111,20 @@ class Loop:
         self._order, self._queue = batch.order.data, batch.queue.data
         self._capacities, self._free = list(batch.capacities), list(batch.capacities)
         self._queues: list[list[int]] = [[] for _ in batch.needs]
-        self._users: list[list[list[int]]] = [[] for _ in batch.capacities]
+        uses: list[list[tuple[list[int], int]]] = [[] for _ in batch.capacities]
         for queue, needs in zip(self._queues, batch.needs, strict=True):
-            for pool, _ in needs:
-                self._users[pool].append(queue)
+            for pool, amount in needs:
+                uses[pool].append((queue, amount))
+        self._backlogs = [
+            Backlog(pool, self._free, (amount for _, amount in own)) if len(own) > MOST_QUEUES_TRIED else None
+            for pool, own in enumerate(uses)
+        ]
+        self._users: list[list[_Waiting]] = [
+            [queue for queue, _ in own] if backlog is None else [backlog]
+            for own, backlog in zip(uses, self._backlogs, strict=True)
+        ]
         self._reserving: list[list[int]] = [[] for _ in batch.capacities]  # heaps of critical runs
-        self._to_try: list[list[int]] = []  # the queues whose first run may now be able to start
+        self._to_try: list[_Waiting] = []  # the queues whose first run may now be able to start
         self._unblocked: list[int] = []  # the runs that may now be ready
         self._ends = [NEVER << _BITS]
         # What the two timetables could not know beforehand.
@@ -137,6 +149,7 @@ class Loop:
         coming = _Timetable(runs.due, np.flatnonzero(batch.timed))
         expiring = _Timetable(runs.start_by, np.flatnonzero(runs.status == WAITING))
         unsettled, overdue, finished = batch.wanted[::-1].tolist(), list[int](), list[int]()
+        backlogs, parked = self._backlogs, list[Backlog | None]([None] * len(queues))
         now = checkpoint = appointment = -NEVER
 
         while True:
@@ -190,7 +203,7 @@ class Loop:
                 if finished:
                     self._admit(finished, now)
 
-            firsts = [queue[0] for queue in to_try if queue]
+            firsts = [waiting[0] for waiting in to_try if waiting]
             to_try.clear()
             heapify(firsts)
             while firsts:
@@ -198,10 +211,16 @@ class Loop:
                 number = queue_of[run := key & _RUN]
                 if not (queue := queues[number]) or queue[0] != key:
                     continue
+                if (backlog := parked[number]) is not None:
+                    parked[number] = None
+                    backlog.release(number, key, firsts)
                 if status[run] == HELD and not (watched[run] and batch.habits[self._job[run]].stopped):
                     for pool, amount in needs[number]:
                         if free[pool] < amount or (reserving[pool] and self._is_reserved(pool, key)):
                             # The rest of its queue needs the same, and fares no better.
+                            if (backlog := backlogs[pool]) is not None:
+                                parked[number] = backlog
+                                backlog.park(number, key, amount)
                             break
                     else:
                         for pool, amount in needs[number]:
@@ -377,10 +396,10 @@ class Loop:
             heappop(critical)
         return bool(critical) and critical[0] < key
 
-    def _rivals(self, run: int) -> list[list[int]]:
+    def _rivals(self, run: int) -> list[_Waiting]:
         """The queues that a critical run may have held back."""
         needs = self._batch.needs[self._queue[run]] if self._batch.critical[run] else []
-        return [queue for pool, _ in needs for queue in self._users[pool] if queue]
+        return [queue for pool, _ in needs for queue in self._users[pool]]
 
     def _let_others_try(self, run: int) -> None:
         self._to_try += self._rivals(run)
@@ -388,7 +407,7 @@ class Loop:
     def _started(self, run: int, now: int, firsts: list[int]) -> None:
         habits = self._batch.habits[self._job[run]]
         habits.running.add(run)
-        for queue in self._rivals(run):
+        for queue in filter(None, self._rivals(run)):
             heappush(firsts, queue[0])
         if habits.repeat and not habits.repeat.from_end:
             self._repeat(run, now + habits.repeat.every)

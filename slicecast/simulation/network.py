@@ -88,14 +88,18 @@ class Network:
         needs, locks, server = (self.jobs.keys[key] for key in ("needs", "locks", "server"))
         codes, rows = distinct(needs.codes, locks.codes, server.codes * needs.given())
         found = []
-        for row in rows:
-            own = {f"{server[row]}/{pool}": pool for pool in parse_needs(needs[row])}
+        for wanted, locked, place in zip(
+            *(column.cells(rows).tolist() for column in (needs, locks, server)), strict=True
+        ):
             pools = {
-                name if name in self.site.pools else pool: parse_needs(needs[row])[pool] for name, pool in own.items()
+                own if (own := f"{place}/{pool}") in self.site.pools else pool: n
+                for pool, n in parse_needs(wanted).items()
             }
-            held = {
-                LOCK + name: _LOCK_CAPACITY if exclusive else 1 for name, exclusive in parse_locks(locks[row]).items()
-            }
+            held = (
+                {LOCK + name: _LOCK_CAPACITY if alone else 1 for name, alone in parse_locks(locked).items()}
+                if locked
+                else {}
+            )
             found.append({pool: amount for pool, amount in (pools | held).items() if amount})
         return codes, found
 

@@ -5,7 +5,7 @@ from datetime import date
 
 import numpy as np
 
-from slicecast.model.arrays import Ints
+from slicecast.model.arrays import Flags, Ints
 from slicecast.model.clock import Clock
 from slicecast.model.durations import DAY
 from slicecast.model.errors import BadValueError, Problem
@@ -18,6 +18,7 @@ from slicecast.model.rules import (
     Rule,
     Stated,
     TimedRule,
+    is_dated,
     parse_time,
 )
 from slicecast.model.window import Window
@@ -91,16 +92,47 @@ def rules_outside(network: Network, window: Window) -> Iterator[Problem]:
     clock = network.site.clock
     for stated in network.site.rules:
         if stated.scenario and not len(_dates_in_force(stated, clock, window.start, window.end)):
-            far = _DAYS_SEARCHED * DAY
+            far, bounds = (
+                _DAYS_SEARCHED * DAY,
+                (f"{window.clock.local(edge):%Y-%m-%d %H:%M}" for edge in (window.start, window.end)),
+            )
             later = _dates_in_force(stated, clock, window.end, window.end + far)
             nearest = later[:1] if len(later) else _dates_in_force(stated, clock, window.start - far, window.start)[-1:]
-            bounds = " to ".join(f"{window.clock.local(edge):%Y-%m-%d %H:%M}" for edge in (window.start, window.end))
             advice = (
-                f"Pass --start {date_of(nearest[0])}, or correct it."
+                f"Pass {_covering(stated, clock, int(nearest[0]))}, or correct it."
                 if len(nearest)
                 else "Correct its date or calendar."
             )
-            yield stated.problem(f"lies outside the window, {bounds}. {advice}")
+            yield stated.problem(f"lies outside the window, {' to '.join(bounds)}. {advice}")
+
+
+def _covering(stated: Stated[Rule], clock: Clock, day: int) -> str:
+    """The options for whole working days around that one, which hold all of an outage in it."""
+    start, end = clock.start_of(date_of(day)), clock.end_of(date_of(day))
+    if isinstance(rule := stated.rule, DowntimeRule):
+        starts, ends = spans(Stated(rule, *stated[1:]), rule.to, clock, start, end)
+        own = (starts < end) & (ends > start)
+        start, end = int(starts[own].min(initial=start)), int(ends[own].max(initial=end))
+    first, last = clock.order_date(start), clock.order_date(end - 1)
+    return f"--start {first} --duration {(last - first).days + 1}d"
+
+
+def outages_cut(network: Network, window: Window) -> Iterator[str]:
+    """A sentence for each outage of a scenario that the window holds only a part of, unless it recurs each day."""
+    clock = network.site.clock
+    for stated in network.rulebook.of(DowntimeRule):
+        if stated.scenario and (stated.calendar or is_dated(stated.rule.start)):
+            starts, ends = spans(stated, stated.rule.to, clock, window.start, window.end)
+            for edge in (edge for edge in (window.start, window.end) if ((starts < edge) & (ends > edge)).any()):
+                options = _covering(Stated(*stated), clock, day_number(clock.order_date(edge - (edge == window.end))))
+                yield f"The window holds only a part of the outage; for all of it, pass {options}."
+
+
+def rules_without_runs(network: Network, has_runs: Flags) -> Iterator[Problem]:
+    """Of the scenarios' rules for jobs, given the jobs that have a run in the window."""
+    for stated in network.rulebook.of(JobRule):
+        if stated.scenario and not (network.rulebook.matches(stated.rule) & has_runs).any():
+            yield stated.problem("matches no job that has a run in the window. Correct it, or pass another --start.")
 
 
 def _dates_in_force(stated: Stated[Rule], clock: Clock, start: int, end: int) -> Ints:

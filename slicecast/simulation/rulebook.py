@@ -122,8 +122,7 @@ class Rulebook:
         for stated, rows in self.applying(TimeFrameRule, job, day):
             for clock, own in self._by_clock(job, rows) if stated.rule.between else ():
                 opening, closing = map(parse_clock_time, stated.rule.between or ())
-                closes = clock.next_at(due[own], closing)
-                yield own, clock.last_at(closes, opening), closes
+                yield own, *clock.frames(due[own], opening, closing)
 
     def openings(self, job: Ints, day: Ints, due: Ints) -> Ints:
         found = np.full(len(job), -NEVER)

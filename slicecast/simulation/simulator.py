@@ -4,6 +4,7 @@ import numpy as np
 
 from slicecast.model.arrays import Flags, Ints, distinct, edges, ints
 from slicecast.model.durations import DAY
+from slicecast.model.garbage import no_collection
 from slicecast.model.progress import Progress
 from slicecast.model.rules import SkipRule, TimeFrameRule
 from slicecast.model.simulated import NEVER, Simulated, Status
@@ -23,6 +24,7 @@ from slicecast.simulation.statistics import RunTimes, period_of
 from slicecast.simulation.timelines import downtimes, postings, resizings
 
 
+@no_collection()
 def simulate(
     network: Network,
     schedules: Schedules,

@@ -23,7 +23,7 @@ from slicecast.model.rules import (
 from slicecast.model.simulated import NEVER, Simulated, Status
 from slicecast.model.site import Downtime, Posting, Resizing
 from slicecast.model.zones import day_number
-from slicecast.simulation.network import Network
+from slicecast.simulation.network import Event, Network
 from slicecast.simulation.rulebook import on_calendar, time_of_day
 
 
@@ -42,7 +42,12 @@ def spans[R: TimedRule](stated: Stated[R], until: str | None, clock: Clock, star
         ints([clock.start_of(first)]) if isinstance(first, date) else clock.on_days(days, time_of_day(rule.time, clock))
     )
     if until and not isinstance(last, date):
-        ends = clock.next_at(starts + 1, time_of_day(until, clock))
+        closing = time_of_day(until, clock)
+        ends = clock.next_at(starts + 1, closing)
+        if not isinstance(first, date):
+            # A start that the clock skips moves forward, and may pass the end. The rule then keeps its length.
+            length = (closing - time_of_day(rule.time, clock)) % DAY or DAY
+            ends = np.where(ends - starts > length + DAY // 2, starts + length, ends)
     else:
         ends = np.full(len(starts), clock.end_of(last) if isinstance(last, date) else NEVER)
         ends = np.minimum(ends, day_ends) if stated.calendar and not isinstance(first, date) else ends
@@ -126,7 +131,8 @@ def event_dates(stated: Stated[EventRule], clock: Clock, start: int, end: int) -
 
 
 def postings(network: Network, runs: Simulated, start: int, end: int) -> list[Posting]:
-    found, clock = [], network.site.clock
+    """A scenario says when an event comes instead of what the rules before it say, not as well."""
+    found, clock = dict[tuple[Event, int], list[tuple[str, Posting]]](), network.site.clock
     for stated in network.rulebook.of(EventRule):
         rule, time, days = stated.rule, parse_time(stated.rule.at), event_dates(stated, clock, start, end)
         for event in network.events_of(rule):
@@ -139,6 +145,15 @@ def postings(network: Network, runs: Simulated, start: int, end: int) -> list[Po
                 instants = np.full(len(days), clock.start_of(time))
             else:
                 instants = clock.on_days(days + rule.days, time_of_day(rule.at, clock))
-            pairs = zip(instants.tolist(), days.tolist(), strict=True)
-            found += [Posting(at, *event, day, rule.action == "add", stated.label) for at, day in pairs if at < NEVER]
-    return sorted(found, key=lambda posting: posting.at)
+            for at, day in zip(instants[instants < NEVER].tolist(), days[instants < NEVER].tolist(), strict=True):
+                new = Posting(at, *event, day, rule.action == "add", stated.label)
+                kept = [
+                    (origin, old)
+                    for origin, old in found.get((event, day), ())
+                    if origin == stated.scenario or not old.adds or not (new.adds or old.at >= at)
+                ]
+                found[event, day] = [*kept, (stated.scenario, new)]
+    turn = {stated.label: n for n, stated in enumerate(network.site.rules)}
+    return sorted(
+        (posting for own in found.values() for _, posting in own), key=lambda each: (each.at, turn[each.rule])
+    )

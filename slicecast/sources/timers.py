@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from slicecast.model.durations import DAY, HOUR, MINUTE, WEEK, format_seconds
 from slicecast.model.errors import BadValueError, Problem
-from slicecast.model.jobs import NOT_FORECAST, PROGRAM
+from slicecast.model.jobs import NOT_FORECAST, PROGRAM, SCHEDULE_PLACE
 from slicecast.model.keys import parse_boolean
 from slicecast.model.wording import quote
 from slicecast.schedules.dialects import parse_schedules
@@ -93,6 +93,8 @@ def read(file: SourceFile) -> Sheet:
         cells[NOT_FORECAST] = reason
     else:
         cells |= _timing(timed, settings, sheet)
+    if timed and timed[0].file != file.name:
+        cells[SCHEDULE_PLACE] = f"{timed[0].file}:{timed[0].line}"
     if not sheet.problems:
         sheet.keys = keys_of([(next((each.line for each in timed if each.file == file.name), 1), cells)])
     return sheet

@@ -78,6 +78,10 @@ class Store:
             pages, size = db.execute("SELECT * FROM pragma_freelist_count, pragma_page_size").fetchone()
         return int(pages * size)
 
+    def require_kept(self, heading: Heading) -> None:
+        if heading.purged_at is not None:
+            raise _purged(heading)
+
     def slice_count(self, heading: Heading) -> int:
         with reading(self.path) as db:
             return int(db.execute("SELECT count(*) FROM slices WHERE build_id = ?", (heading.id,)).fetchone()[0])

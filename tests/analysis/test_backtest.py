@@ -90,3 +90,15 @@ def test_a_forecast_that_came_true_has_no_error_and_the_latest_past_build_is_tak
     assert found.build.id == 1
     assert not found.slices.filter(like="error").any(axis=None)
     assert found.verdict.startswith("252 of 252 forecast runs took place. Peak running was")
+
+
+def test_the_edges_and_rows_that_are_no_runs(work):
+    work.write("runs.csv", "job,start,end\n")
+    work.table("name,schedule\na,0 * * * *\nb,55 23 * * *", '[history]\npath = "runs.csv"').build("day")
+    rows = [f"a,2027-03-01 {hour:02}:00,1m,ok" for hour in range(1, 23)]
+    rows += ["a,2027-02-28 23:00,1m,ok", "a,2027-03-02 00:00,1m,ok", "a,2027-03-01 23:00,0s,skipped"]
+    rows += ["b,2027-03-01 00:01,1m,ok", "b,2027-03-01 23:55,1m,ok", "a,2027-02-10 01:00,,killed", "b,2027-02-10 01:00"]
+    work.write("runs.csv", "job,start,duration,status\n" + "\n".join(rows))
+    found = work.load(LATER).backtest("day")
+    assert found.missed.start.dt.hour.tolist() == [0, 23]
+    assert (len(found.unforeseen), found.slices.peak_running_actual.max()) == (0, 1)

@@ -2,6 +2,7 @@ import random
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
+import numpy as np
 import pytest
 
 from tests.analysis import test_load
@@ -102,3 +103,17 @@ def test_the_report_shows_the_best_one(work, setting, figure):
 def test_a_search_that_cannot_succeed_says_why(work, options, status, message):
     work.table(JOBS).build("day")
     assert message in work.run("windows", "day", *options, status=status).stderr
+
+
+def test_hours_that_the_clock_skips_allow_nothing(work):
+    build = work.table(JOBS, head='timezone = "Europe/Paris"').build("day", start="2027-03-27", duration="2d")
+    found = build.windows("1h", between=("02:00", "03:00"), top=np.int64(5))
+    assert found.start.astype(str).tolist() == ["2027-03-27 02:00:00+01:00"]
+
+
+def test_from_now(work):
+    work.table(JOBS).build("day")
+    for when, first in (("now", "15:00"), ("+2h", "17:00")):
+        assert (
+            first in work.json("windows", "day", "--length", "1h", "--from", when, now="2027-03-01T15:00")[0]["start"]
+        )

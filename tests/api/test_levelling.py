@@ -333,7 +333,7 @@ def test_output_replaces_only_its_own_unedited_scenario(work):
         work.load().level("day", where={"name": "j*"}).comparison.command
         == "slicecast level day --max-shift 30m --where 'name=j*'"
     )
-    assert "Peak running falls from 2 to 1" in (work.folder / "report.html").read_text()
+    assert "lowers the peak running from 2 to 1" in (work.folder / "report.html").read_text()
     work.write("moves.toml", (work.folder / "moves.toml").read_text() + "# agreed with billing\n")
     for name in ("moves.toml", "slicecast.toml", "jobs.csv"):
         content = (work.folder / name).read_bytes()
@@ -357,3 +357,14 @@ def test_the_manual_shows_real_output(work):
     assert work.run(*command.split()[2:]).stdout == output
     examples = re.findall(r"\| `(\w+)` \| `(.*)` \| (\d+)m \| `(.*)` \|", page)
     assert [later_schedule(old, dialect, int(by)) for dialect, old, by, _ in examples] == [e[3] for e in examples] != []
+
+
+def test_a_drop_in_is_the_place_to_edit_and_a_linked_line_stays(work):
+    work.write("units/b.timer", "[Timer]\nOnCalendar=hourly\n")
+    work.write("units/b.timer.d/o.conf", "[Timer]\nOnCalendar=\nOnCalendar=02:00\n")
+    shared = work.write("shared.cron", "0 2 * * * sync.sh\n")
+    for host in ("a", "b"):
+        (work.folder / f"{host}.cron").symlink_to(shared)
+    found = work.project('[[sources]]\npath = "units"\n[[sources]]\npath = "{host}.cron"').level("day")
+    assert found.moves[["file", "line"]].to_numpy().tolist() == [["units/b.timer.d/o.conf", 3]]
+    assert found.unmovable == {"on a line that other hosts share": 3}

@@ -60,7 +60,7 @@ def test_init_writes_a_project_that_builds_and_never_overwrites(work):
     work.run("--config", "sub/slicecast.toml", "init", 'my "jobs".csv')
     before = (work.folder / "sub/slicecast.toml").read_text()
     work.run("build", env={"SLICECAST_CONFIG": "sub/slicecast.toml"})
-    assert [each["slices"] for each in work.json("--config", "sub", "list")] == [96, 35]
+    assert [each["slices"] for each in work.json("--config", "sub", "list")] == [97, 35]
     assert "exists already" in work.run("--config", "sub/slicecast.toml", "init", status=1).stderr
     assert (work.folder / "sub/slicecast.toml").read_text() == before
     assert "matches no file" in work.run("init", "absent.csv", status=1).stderr

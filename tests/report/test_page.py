@@ -194,3 +194,10 @@ def test_the_report_command_takes_a_chart_and_a_date_format(work, visit):
     pages = [work.folder / name for name in ("plain.html", "own.html")]
     assert ["Monday, 1 March 2027" in text_of(page) for page in pages] == [False, True]
     assert [visit(page).locator("input:checked").get_attribute("value") for page in pages] == ["bar", "line"]
+
+
+def test_the_verdict_names_a_program_that_runs_on_every_host(work):
+    for host in range(8):
+        work.write(f"h{host}.cron", f"0 0 * * * logrotate\n0 0 * * * own-{host}.sh\n")
+    verdict = work.project('[[sources]]\npath = "{host}.cron"').build("day").verdict
+    assert verdict == "Peak of 16 running at Mon 00:00; 8 of them are logrotate."

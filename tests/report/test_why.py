@@ -50,7 +50,7 @@ def built(work):
         (
             "ledger-report",
             "ledger-report waits for too-big, which needs 6 of pool db; the pool has 4. "
-            "Its run due at Mon 01:00 does not start.",
+            "Its run due at Mon 01:00 does not start by its latest start, Wed 00:00.",
         ),
         (
             "load",

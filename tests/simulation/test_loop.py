@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 import pandas as pd
 import pytest
 
+from slicecast.simulation import loop
 from tests.analysis import test_load
 from tests.batch_oracle import DAY, Batch
 
@@ -196,7 +197,8 @@ def listed(build):
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))
-def test_every_run_equals_the_oracle(work, seed):
+def test_every_run_equals_the_oracle(work, seed, monkeypatch):
+    monkeypatch.setattr(loop, "MOST_QUEUES_TRIED", [12, 0, 1][seed % 3])
     jobs, rules = random_batch(seed)
     work.project(head=project_text(jobs, rules)).build("day", slice="30m")
     build, batch = work.load().stored("day"), Batch(jobs, POOLS, rules, GROUPS, days=6)
@@ -230,6 +232,24 @@ def test_every_run_equals_the_oracle(work, seed):
         for pool, peak in row.pools.items():
             assert peak == float(max(sum(batch.needs(run.job).get(pool, 0) for run in runs) for runs in running))
             assert peak <= POOLS[pool] or any(rule.get("pool") == pool for rule in rules)
+
+
+@pytest.mark.parametrize("seed", range(SEEDS // 20))
+def test_a_backlog_starts_the_same_runs_as_trying_every_queue(work, seed, monkeypatch):
+    rng = random.Random(seed)
+    rows = (
+        f"j{n},{rng.randrange(0, 60, 10)} {rng.randrange(4)} * * *,{rng.randrange(0, 90, 10)}m,{rng.random() < 0.05},"
+        f"{rng.randrange(3)},{rng.choice(['', '', '2h'])},"
+        f'"a={rng.randint(1, 6) / 2}, {rng.choice("bc")}={rng.randint(0, 4)}",k{rng.randrange(40)}=exclusive'
+        for n in range(150)
+    )
+    table = "name,schedule,duration,critical,priority,start_by,needs,locks\n" + "\n".join(rows)
+    resized = '[[rules]]\nkind = "pool"\npool = "a"\nset = 2\nat = "02:30"\nuntil = "04:00"'
+    project = work.table(table, f"[pools]\na = 12\nb = 6\nc = 7\n{resized}")
+    with_backlogs = listed(project.build("day"))
+    monkeypatch.setattr(loop, "MOST_QUEUES_TRIED", 1000)
+    assert with_backlogs == listed(project.build("day"))
+    assert sum(start > due for _, _, due, start, *_ in with_backlogs) > 60
 
 
 def test_the_random_batches_reach_every_status():

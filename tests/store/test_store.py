@@ -184,4 +184,4 @@ def test_damage_inside_a_build_is_noticed(project):
         project.stored("day").runs()
     sql("DELETE FROM slices WHERE start % 7 = 0")
     with pytest.raises(SlicecastError, match="damaged"):
-        project.stored("day")
+        len(project.stored("day").slices)

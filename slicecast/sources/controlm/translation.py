@@ -1,10 +1,8 @@
 """Turns the definitions of Control-M exports into ordinary job keys."""
 
-import gc
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from itertools import chain
 
@@ -37,22 +35,9 @@ _LOCK_MODES = {"": "exclusive", "e": "exclusive", "exclusive": "exclusive", "s":
 _PAIR_MARKS = re.compile("[,;=]")
 
 
-@contextmanager
-def _no_collection() -> Iterator[None]:
-    """Reading makes a million objects and no garbage, and searching them takes a fifth of its time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
 class Exports:
     """Read together, since one's jobs may need another's calendars and events."""
 
-    @_no_collection()
     def __init__(self, files: Sequence[SourceFile], calendars: Mapping[str, Calendar], day_starts: DayStarts) -> None:
         self._exports, self._day_starts = {id(file): _parsed(file) for file in files}, day_starts
         exports = self._exports.values()
@@ -69,7 +54,6 @@ class Exports:
         """The project's, the listed ones of the exports, and the date rules of the jobs read so far."""
         return self._library.calendars
 
-    @_no_collection()
     def read(self, file: SourceFile) -> Sheet:
         export, walk = self._exports.pop(id(file)), Walk(file.source, self._library, self._use)
         # Where a folder names no server, Control-M has only one.

@@ -4,7 +4,7 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -32,7 +32,8 @@ def ours(estate: Estate) -> list[int]:
 
 
 def theirs(entries: list[ScheduleEntry]) -> list[int]:
-    return [starts for hour in schedule_pressure(entries, BEGIN, 168)["grid"] for starts in hour]
+    """It counts from just after the time that it is given."""
+    return [starts for hour in schedule_pressure(entries, BEGIN - timedelta(seconds=1), 168)["grid"] for starts in hour]
 
 
 def timed[T](count: Callable[[T], list[int]], parsed: T, repeats: int) -> tuple[float, list[int]]:

@@ -31,9 +31,8 @@ def main() -> None:
                 print(f"  all runs to {days} as CSV: {export.seconds:.1f} s, {export.megabytes:.0f} MB")
             write_estate(folder, 1_000_000, schedule)
             vast = process.slicecast(folder, "build", repeats=3)
-            print(
-                f"  1,000,000 jobs: {vast.seconds:.2f} s, {vast.seconds / large.seconds:.1f} times, {vast.megabytes:.0f} MB"
-            )
+            times = vast.seconds / large.seconds
+            print(f"  1,000,000 jobs: {vast.seconds:.2f} s, {times:.1f} times as long, {vast.megabytes:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -30,11 +30,28 @@ class Pulses:
         # Profiles lie end to end on one line of keys: a key is a time of day plus its profile's origin.
         self._origin = edges(self._last - self._first + 1)[:-1] - self._first
 
-        placed = lattice.moved(self._origin[profile])
         twin, rows = distinct(profile, lattice.time_lo, lattice.width, lattice.shift)
-        placed, twins = placed.take(rows), totals(twin, weight[lattice.owner], len(rows))
-        parts = [_add_up(placed.take(batch), twins[batch]) for batch in batches(placed.width, _TIMES_AT_ONCE)]
-        self._keys, self._weights = tally(*map(np.concatenate, zip(*parts, strict=True)))
+        self._keys, self._weights = self._added_up(
+            lattice, rows, profile[rows], totals(twin, weight[lattice.owner], len(rows))
+        )
+
+    def _added_up(self, lattice: Lattice, blocks: Ints, profile: Ints, weights: Ints) -> tuple[Ints, Ints]:
+        """The blocks are in order of profile, so only the last profile of a batch can go on in the next."""
+        widths = lattice.width[blocks]
+        # Room that is never written to takes no memory, and nothing needs copying at the end.
+        room = min(int(widths.sum()), int((self._last - self._first + 1).sum()))
+        keys, sums, size = np.empty(room, np.int64), np.empty(room, np.int64), 0
+        for batch in batches(widths, _TIMES_AT_ONCE) if len(blocks) else ():
+            part, first = lattice.take(blocks[batch]).moved(self._origin[profile[batch]]), profile[batch.start]
+            settled = int(np.searchsorted(keys[:size], self._origin[first] + self._first[first]))
+            more = part.times[ranges(part.time_lo, part.time_hi)] + np.repeat(part.shift, part.width)
+            added = tally(
+                np.append(keys[settled:size], more),
+                np.append(sums[settled:size], np.repeat(weights[batch], part.width)),
+            )
+            size = settled + len(added[0])
+            keys[settled:size], sums[settled:size] = added
+        return keys[:size], sums[:size]
 
     def size(self, start: int, end: int) -> int:
         """About how many values `between` gives."""
@@ -86,9 +103,3 @@ class Points:
     def between(self, start: int, end: int) -> tuple[Ints, Ints]:
         inside = slice(*np.searchsorted(self._instants, (start, end)))
         return self._group[inside] * (end - start) + self._instants[inside] - start, self._weight[inside]
-
-
-def _add_up(blocks: Lattice, weights: Ints) -> tuple[Ints, Ints]:
-    keys = blocks.times[ranges(blocks.time_lo, blocks.time_hi)]
-    keys += np.repeat(blocks.shift, blocks.width)
-    return tally(keys, np.repeat(weights, blocks.width))

@@ -16,7 +16,9 @@ def ints(values: ArrayLike) -> Ints:
 
 def edges(sizes: ArrayLike) -> Ints:
     """Where each of these runs of items starts when they are laid end to end, and where the last ends."""
-    return np.concatenate(([0], np.cumsum(ints(sizes))))
+    found = np.zeros(len(sizes := ints(sizes)) + 1, np.int64)
+    np.cumsum(sizes, out=found[1:])
+    return found
 
 
 def ranges(lo: Ints, hi: Ints) -> Ints:

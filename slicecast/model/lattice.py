@@ -37,6 +37,8 @@ class Lattice:
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
+        if len(parts := [part for part in parts if len(part)] or parts[:1]) == 1:
+            return parts[0]
         day_starts = edges([len(part.days) for part in parts])
         time_starts = edges([len(part.times) for part in parts])
         moved = [
@@ -44,6 +46,11 @@ class Lattice:
             for p, d, t in zip(parts, day_starts, time_starts, strict=False)
         ]
         return cls(*map(np.concatenate, zip(*moved, strict=True)))
+
+    @classmethod
+    def together(cls, parts: Sequence[Self]) -> Self:
+        """As `joined`, for parts that share their days and times."""
+        return replace(parts[0], **{name: np.concatenate([getattr(p, name) for p in parts]) for name in _BLOCK_FIELDS})
 
     def __len__(self) -> int:
         return len(self.owner)
@@ -111,13 +118,15 @@ class Lattice:
 
     def clip(self, start: Ints, end: Ints) -> Self:
         """Keeps each block's runs in [start, end): the rest of one day, whole days, and the start of another."""
+        if (start <= self.first).all() and (self.last < end).all():
+            return self
         lo = self.rank(start)
         hi = np.maximum(lo, self.rank(end))
         width = self.width
         head_end = np.minimum(hi, -(-lo // width) * width)
         tail_start = np.maximum(head_end, hi // width * width)
         parts = [self._between(*ranks) for ranks in ((lo, head_end), (head_end, tail_start), (tail_start, hi))]
-        return replace(self, **{n: np.concatenate([getattr(p, n) for p in parts]) for n in _BLOCK_FIELDS})
+        return self.together(parts)
 
     def _between(self, lo: Ints, hi: Ints) -> Self:
         """The runs numbered [lo, hi), which are whole days or lie within one."""

@@ -7,13 +7,15 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from slicecast.model.arrays import Flags, Ints, ints, join, spread
+from slicecast.model.arrays import Flags, Ints, batches, ints, join, spread
 from slicecast.model.durations import DAY
 from slicecast.model.jobs import EARLIEST, LATEST
 from slicecast.model.lattice import Lattice
 from slicecast.model.timetable import Effect, Hits
 from slicecast.model.zones import eras
 from slicecast.schedules.kinds import FOLLOW_CLOCK, ClockRule, Gap, Repeat
+
+_BLOCKS_AT_ONCE = 200_000
 
 type Regime = tuple[ZoneInfo, ClockRule]
 
@@ -43,36 +45,44 @@ class Zoning:
         ]
         table = ints(rows).reshape(-1, len(_Stretches._fields))
         blocks, row = join(regime[walls.owner], table[:, 0])
-        self._walls, self._of = walls.take(blocks), _Stretches(*table[row].T)
-        self._passed = self._walls.rank(self._of.first)
-        self._matches = self._walls.rank(self._of.last) - self._passed
+        self._walls, self._row, self._table = walls.take(blocks), row, _Stretches(*table.T)
+        self._passed = self._walls.rank(self._table.first[row])
+        self._matches = self._walls.rank(self._table.last[row]) - self._passed
 
     def instants(self) -> Lattice:
-        of, length = self._of, self._of.last - self._of.first
-        moves = np.where(
-            (of.gap == Gap.ONCE_AT_END) | (of.gap == Gap.SHIFT_FIRST), np.minimum(self._matches, 1), self._matches
-        )
+        # Cutting takes many times the room of the blocks that it cuts.
+        kept, moved = zip(*map(self._instants, batches(np.ones_like(self._row), _BLOCKS_AT_ONCE)), strict=True)
+        kept = (Lattice.together(kept),)
+        return Lattice.joined([*kept, *moved])
+
+    def _instants(self, some: slice) -> tuple[Lattice, Lattice]:
+        """The runs at the times that the clock shows, and those that are moved out of a gap."""
+        walls, passed, matches = self._walls.take(some), self._passed[some], self._matches[some]
+        of = _Stretches(*(column[self._row[some]] for column in self._table))
+        moves = np.where((of.gap == Gap.ONCE_AT_END) | (of.gap == Gap.SHIFT_FIRST), np.minimum(matches, 1), matches)
         moves *= of.gap > Gap.SKIP
-        block, rank = spread(self._passed, self._passed + moves)
+        block, rank = spread(passed, passed + moves)
         rule = of.gap[block]
         shifts = (rule == Gap.SHIFT) | (rule == Gap.SHIFT_FIRST)
-        missed = self._walls.at(block, rank)
+        missed = walls.at(block, rank)
         # croniter steps out of a gap by whole minutes, so a time keeps its seconds.
-        landing = np.where(shifts, missed + length[block], of.last[block] + missed % 60)
+        landing = np.where(shifts, missed + (of.last - of.first)[block], of.last[block] + missed % 60)
 
         lo = of.lo.copy()
         lo[block[rule == Gap.SHIFT_FIRST]] = landing[rule == Gap.SHIFT_FIRST] + 1
         merges = np.flatnonzero((rule == Gap.SHIFT) | (rule == Gap.ONCE_AT_END))
         kept = np.ones(len(block), np.bool_)
-        kept[merges] = self._walls.take(block[merges]).count(landing[merges], landing[merges] + 1) == 0
+        kept[merges] = walls.take(block[merges]).count(landing[merges], landing[merges] + 1) == 0
         moved = Lattice.listed(
-            self._walls.owner, np.bincount(block[kept], minlength=len(lo)), (landing - of.offset[block])[kept]
+            walls.owner, np.bincount(block[kept], minlength=len(lo)), (landing - of.offset[block])[kept]
         )
-        return Lattice.joined([self._walls.moved(-of.offset).clip(lo - of.offset, of.hi - of.offset), moved])
+        return walls.moved(-of.offset).clip(lo - of.offset, of.hi - of.offset), moved
 
     def hits(self, every_hour: Flags) -> Hits:
         """By owner. One that runs in every hour keeps its pace by following the clock, and loses it otherwise."""
-        of, hourly = self._of, every_hour[self._walls.owner]
+        blocks = np.flatnonzero(self._matches > 0)
+        of, owner = _Stretches(*(column[self._row[blocks]] for column in self._table)), self._walls.owner[blocks]
+        hourly = every_hour[owner]
         effect = np.select(
             [
                 of.gap > Gap.SKIP,
@@ -83,8 +93,7 @@ class Zoning:
             [Effect.MOVED, Effect.SKIPPED, Effect.TWICE, Effect.SKIPPED],
             default=-1,
         )
-        hit = (effect >= 0) & (self._matches > 0)
-        return Hits(self._walls.owner[hit], of.at[hit], effect[hit])
+        return Hits(owner[effect >= 0], of.at[effect >= 0], effect[effect >= 0])
 
 
 def _stretches(zone: ZoneInfo, usual: ClockRule, start: int, end: int) -> Iterator[tuple[int, ...]]:

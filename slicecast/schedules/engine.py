@@ -121,8 +121,9 @@ class Expansion:
         listed = (np.bincount(series_of, minlength=len(self._at)) > 1) | (self._sieve >= 0)
         listed[self._strand_series[self._thinned]] = True
         listed = listed[series_of[strands.owner]]
-        relisted = relist(strands.take(listed), series_of, self._from, self._to, self._sieved)
-        lattice = Lattice.joined([strands.take(~listed).owned_by(series_of), *relisted])
+        relisted = list(relist(strands.take(listed), series_of, self._from, self._to, self._sieved))
+        lattice = Lattice.joined([(strands.take(~listed) if listed.any() else strands).owned_by(series_of), *relisted])
+        del strands
         active = lattice.clip(self._since[lattice.owner], self._until[lattice.owner])
         return Timetable(active.by_owner(), self._series, self._delay, self._assumed)
 

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain
 from typing import Literal
 
@@ -77,7 +77,7 @@ YEARS = Field("year", FIRST_YEAR, LAST_YEAR)
 item_values = cache(lambda item, field: field.expand(item))
 
 
-@cache
+@lru_cache(maxsize=1 << 15)  # a million different lists would otherwise stay for the life of the process
 def values(text: str, field: Field) -> Values:
     return tuple(sorted(set(chain.from_iterable([item_values(item, field) for item in text.split(",")]))))
 

@@ -13,6 +13,8 @@ from slicecast.model.lattice import Lattice
 from slicecast.model.texts import number
 from slicecast.schedules.kinds import Days, MonthDays, Pattern, Times, Values, WeekDays
 
+_TIMES_AT_ONCE = 20_000
+
 
 def pattern_grid(patterns: Sequence[Pattern], start: int, end: int) -> Lattice:
     """The wall times of each pattern, on every day that the instants [start, end) touch in any zone."""
@@ -44,6 +46,14 @@ def interval_grid(periods: Ints, origins: Ints, start: int, end: int) -> Lattice
 
 def _times(times: Sequence[Times]) -> tuple[Ints, Ints, Ints]:
     codes, times = number(times)
+    parts = [_seconds(times[lo : lo + _TIMES_AT_ONCE]) for lo in range(0, len(times) or 1, _TIMES_AT_ONCE)]
+    seconds, sizes = map(np.concatenate, zip(*parts, strict=True))
+    starts = edges(sizes)
+    return seconds, starts[codes], starts[codes + 1]
+
+
+def _seconds(times: Sequence[Times]) -> tuple[Ints, Ints]:
+    """Each one's seconds after midnight, end to end, and how many each has."""
     seconds, sizes = np.zeros(len(times), np.int64), np.ones(len(times), np.int64)
     for place, unit in enumerate((HOUR, MINUTE, 1)):
         field_codes, fields = number([each[place] for each in times])
@@ -53,8 +63,7 @@ def _times(times: Sequence[Times]) -> tuple[Ints, Ints, Ints]:
             earlier, value = spread(np.repeat(lo, sizes), np.repeat(hi, sizes))
             seconds = seconds[earlier] + (ints(list(chain.from_iterable(fields))) * unit)[value]
             sizes = sizes * (hi - lo)
-    starts = edges(sizes)
-    return seconds, starts[codes], starts[codes + 1]
+    return seconds, sizes
 
 
 class _Dates(NamedTuple):

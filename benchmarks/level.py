@@ -5,9 +5,11 @@ import hashlib
 import random
 import tempfile
 from collections.abc import Callable, Sequence
+from itertools import product
 from pathlib import Path
 
 import click
+import numpy as np
 
 import slicecast
 from benchmarks import process
@@ -17,7 +19,7 @@ type Job = dict[str, str]
 
 START, MAX_SHIFT = "2027-02-01", 30
 PROW = Path(__file__).parents[2] / "shared/samples/estate/k8s-prow-periodics.csv"
-NIGHT_HOURS = {22: 3, 23: 4, 0: 20, 1: 12, 2: 25, 3: 10, 4: 6, 5: 3}
+NIGHT_HOURS = {22: 2, 23: 3, 0: 20, 1: 10, 2: 36, 3: 8, 4: 4, 5: 2}
 LENGTHS = {"1 to 20": range(1, 21), "1, 2, 5, 10 or 20": (1, 2, 5, 10, 20)}
 
 
@@ -31,6 +33,17 @@ def night_jobs(seed: int, minutes: Sequence[int]) -> list[Job]:
         length = rng.choice(minutes)
         jobs.append({"name": f"job-{n:04}", "schedule": f"{minute} {hour} * * *", "duration": f"{length}m"})
     return jobs
+
+
+def lowest_possible(jobs: list[Job]) -> int:
+    """No shifts give a lower peak: whatever they are, some stretch of time holds this much run time for its length."""
+    fields = [(*job["schedule"].split()[:2], job["duration"][:-1]) for job in jobs]
+    minute, hour, length = np.array(fields, np.int64).T
+    starts, floor = np.stack((60 * hour + minute, 60 * hour + minute + MAX_SHIFT)), 0
+    for first, span in product(range(300), range(1, 80)):
+        inside = np.maximum(np.minimum(starts + length, first + span) - np.maximum(starts, first), 0)
+        floor = max(floor, -(-int(inside.min(axis=0).sum()) // span))
+    return floor
 
 
 def hash_of(job: Job) -> int:
@@ -87,7 +100,9 @@ def against_build(title: str, size: int, schedule: Callable[[random.Random], str
 def main(size: int, prow: Path) -> None:
     for words, minutes in LENGTHS.items():
         for seed in range(1, 6):
-            against_hashing(f"Jobs of {words} minutes, seed {seed}", night_jobs(seed, minutes), "peak_running", "1d")
+            jobs = night_jobs(seed, minutes)
+            against_hashing(f"Jobs of {words} minutes, seed {seed}", jobs, "peak_running", "1d")
+            print(f"  no shifts reach less than {lowest_possible(jobs)}")
     if prow.exists():
         with prow.open(newline="") as stream:
             jobs = [job for job in csv.DictReader(stream) if not job["schedule"].startswith("@every")]

@@ -26,6 +26,13 @@ from slicecast.simulation.gaps import shortest_gaps
 from slicecast.simulation.network import Network
 
 _LONG_STEP = re.compile(r"\*/(?:6[1-9]|[7-9]\d|\d{3,}) |\S+ \*/(?:2[5-9]|[3-9]\d|\d{3,})(?: \S+){3}$")
+_OVERLAP_WORDS = {
+    **dict.fromkeys(("", "allow"), "it overlaps itself"),
+    "skip": "runs that would overlap are skipped",
+    "queue": "runs that would overlap queue up",
+    "latest": "runs that would overlap wait, and only the latest is kept",
+    "replace": "a run that would overlap replaces the one under way",
+}
 EFFECT_WORDS = {Effect.SKIPPED: "skips", Effect.MOVED: "moves", Effect.TWICE: "repeats"}
 
 
@@ -79,13 +86,14 @@ def check_jobs(jobs: JobTable, schedules: Schedules, now: int) -> Iterator[Findi
     )
 
     gaps = shortest_gaps(Expansion(jobs, schedules, now, now + 70 * DAY).timetable(), np.arange(len(jobs)))
+    overlap = jobs.keys["overlap"]
     yield from each(
         "warning",
         "overlaps-itself",
         (jobs.duration > gaps) & (gaps > 0) & ~idle,
         lambda row: (
             f"takes {format_seconds(int(jobs.duration[row]))}{' (assumed)' * bool(jobs.assumed_duration[row])}, "
-            f"but is due again after {format_seconds(int(gaps[row]))}, so it overlaps itself."
+            f"but is due again after {format_seconds(int(gaps[row]))}, so {_OVERLAP_WORDS[overlap[row]]}."
         ),
     )
 
@@ -114,7 +122,7 @@ def check_batch(network: Network, schedules: Schedules, now: int) -> Iterator[Fi
     """For a network with no problems."""
     jobs, (codes, demands) = network.jobs, network.demands
     for code, demand in enumerate(demands):
-        for pool in (pool for pool, amount in demand.items() if amount > network.capacity(pool)):
+        for pool in (pool for pool in demand if demand[pool] > network.capacity(pool) and pool not in network.resized):
             message = (
                 f"can never start: it needs {format_quantity(demand[pool])} of pool {pool}, "
                 f"which has {format_quantity(network.capacity(pool))}."

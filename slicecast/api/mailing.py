@@ -1,6 +1,7 @@
 """Builds a forecast and mails its report, or the reason that there is none."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from datetime import date
 from email.message import EmailMessage
 from os import PathLike
@@ -12,12 +13,13 @@ from slicecast.api.unattended_settings import parse_addresses
 from slicecast.model.errors import SlicecastError
 from slicecast.model.forecast import Forecast
 from slicecast.model.progress import Notify, Progress, silent
+from slicecast.model.result import Heading
 from slicecast.model.settings import one_or_many
 from slicecast.model.wording import quote
 from slicecast.report.files import require_ending, write_whole
 from slicecast.report.mail import Envelope, failure_mail, report_mail
 from slicecast.report.pdf import NoPangoError, pdf
-from slicecast.report.smtp import deliver
+from slicecast.report.smtp import DeliveryError, deliver
 
 _NO_SENDER = "slicecast@localhost"
 
@@ -78,10 +80,21 @@ def email(
             raise SlicecastError(f"{failure}\n{unsent}") from failure
         notify(f"The failure was {f'written to {draft}' if draft else f'mailed to {", ".join(addresses)}'}.")
         raise
-    send(message)
-    if server:
-        project.store.mark_mailed(made.heading, project.now)
+    with _noted(project, made.heading) if server else nullcontext():
+        send(message)
     return addresses
+
+
+@contextmanager
+def _noted(project: Project, heading: Heading) -> Iterator[None]:
+    """The next mail tells what changed since the last one that anyone got."""
+    try:
+        yield
+    except DeliveryError as error:
+        if error.delivered:
+            project.store.mark_mailed(heading, project.now)
+        raise
+    project.store.mark_mailed(heading, project.now)
 
 
 def _envelope(project: Project, name: str, to: list[str], *, is_draft: bool) -> Envelope:

@@ -11,12 +11,14 @@ from slicecast.analysis.checks import Finding
 from slicecast.analysis.upcoming import next_runs
 from slicecast.api.columns import Column, Counts, Dates, Table, Times, label_fields
 from slicecast.model.arrays import Ints, ints
-from slicecast.model.jobs import LATEST, NOT_FORECAST, NOT_MODELLED, JobTable
+from slicecast.model.durations import format_seconds
+from slicecast.model.jobs import LATEST, NOT_FORECAST, NOT_MODELLED, PACED_FROM_END, JobTable
 from slicecast.model.keys import BOOLEAN_KEYS, JOB_KEYS, LABEL
 from slicecast.model.moments import format_clock_time
 from slicecast.model.result import Heading, Load, Slices
 from slicecast.model.texts import Texts
-from slicecast.model.waits import MILLION
+from slicecast.model.waits import MILLION, parse_repeat
+from slicecast.model.wording import count
 from slicecast.model.zones import date_of
 from slicecast.report.outlook import Outlook
 from slicecast.report.why import Why
@@ -103,6 +105,8 @@ def jobs(table: JobTable, schedules: Schedules, now: int, zone: ZoneInfo) -> pd.
         in_words[keys[key].given()] += phrase + keys[key].cells()[keys[key].given()]
     for way in ("next", "previous"):
         in_words[keys["roll"].test(way.__eq__)] += f", else on the {way} allowed day"
+    in_words[keys[PACED_FROM_END].given()] += ", counted from the end of the last run"
+    in_words += keys["repeat"].map(_repeat_in_words).cells()
     columns: dict[str, object] = {
         **{key: table.flag(key) if key in BOOLEAN_KEYS else text(keys[key]) for key in JOB_KEYS},
         "in_words": text(Texts.of(in_words.tolist())),
@@ -117,6 +121,14 @@ def jobs(table: JobTable, schedules: Schedules, now: int, zone: ZoneInfo) -> pd.
         "line": keys.line,
     }
     return pd.DataFrame(columns | {field: text(keys[label]) for field, label in label_fields(keys, columns).items()})
+
+
+def _repeat_in_words(text: str) -> str:
+    if not text:
+        return ""
+    every, from_end, times = parse_repeat(text)
+    limit = "" if times is None else f", {count(times, 'more time')} at most"
+    return f", then again {format_seconds(every)} after each {'end' if from_end else 'start'}{limit}"
 
 
 def services(outlook: Outlook) -> pd.DataFrame:
@@ -149,7 +161,7 @@ def stats(table: JobTable, found: Statistics, periods: list[str]) -> pd.DataFram
             "runs": found.runs,
             **{f"{name}_seconds": getattr(found, name) for name in ("average", "minimum", "maximum", "stddev")},
             **{
-                name: [format_clock_time(each) for each in getattr(found, name).tolist()]
+                name: [format_clock_time(each) if each >= 0 else None for each in getattr(found, name).tolist()]
                 for name in ("average_start", "average_end")
             },
         }

@@ -19,6 +19,7 @@ from slicecast.cli.session import Session
 @click.option(
     "--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="How a table writes dates like 03/04/2027."
 )
+@click.option("--include-manual", is_flag=True, help="Also forecast Control-M folders that are ordered by hand.")
 @keep_going_option
 @click.option(
     "--format",
@@ -43,6 +44,7 @@ def preview(
     source_format: str | None,
     encoding: str | None,
     date_order: str | None,
+    include_manual: bool,
     keep_going: bool,
     form: str | None,
     outputs: tuple[str, ...],
@@ -67,7 +69,12 @@ def preview(
         paths,
         now=session.now,
         timezone=timezone,
-        source={"format": source_format, "encoding": encoding, "date_order": date_order},
+        source={
+            "format": source_format,
+            "encoding": encoding,
+            "date_order": date_order,
+            "include_manual": include_manual,
+        },
         keep_going=keep_going,
         notify=session.notice,
         progress=session.progress,

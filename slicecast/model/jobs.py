@@ -26,6 +26,7 @@ PROGRAM, NOT_FORECAST = "program", "not_forecast"
 DURATION_FROM = "duration_from"  # override, scenario or history, where the job's own duration is not used
 NOT_MODELLED = "not_modelled"  # what may change its timing and is not in the forecast, parted by "; "
 SCHEDULE_PLACE = "schedule_place"  # file:line, where the schedule is not in the job's own file
+PACED_FROM_END = "paced_from_end"  # its interval begins when its last run ends
 FORMER_ADDS = "former_adds"  # the events that the job added before a scenario changed it
 
 

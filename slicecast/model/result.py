@@ -58,6 +58,7 @@ class History(NamedTuple):
     start: Ints
     end: Ints
     periods: Mapping[str, Calendar]
+    is_timed: bool = True  # else only the order dates are known, and each run stands at its New Day
 
 
 NO_HISTORY = History(ints([]), ints([]), ints([]), {})

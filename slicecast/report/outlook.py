@@ -142,6 +142,7 @@ class Outlook:
         stuck = self.runs.never_starting(self.heading.window.start, self.heading.window.end)
         blocked = int((stuck.status == Status.BLOCKED).sum())
         sentences += troubles + [f"{count(blocked, 'run')} will not start."] * bool(blocked)
+        sentences += (unjudged := self._unjudged_services())
         if failing := self._failing():
             sentences.append(f"{count(failing, 'run')} will fail or be interrupted.")
         if unreadable := self.heading.unreadable:
@@ -151,7 +152,7 @@ class Outlook:
             "late": troubles,
             "incomplete": unreadable,
             "blocked": blocked,
-            "clear": (limits or self.services) and not failing,
+            "clear": (limits or self.services) and not (failing or unjudged),
         }
         return Verdict(next((status for status, holds in found.items() if holds), "unjudged"), " ".join(sentences))
 
@@ -176,6 +177,15 @@ class Outlook:
                     f"The service {short(days[0].service)} {one}{f' on {len(days):,} days' * (len(days) > 1)}."
                 )
         return sentences
+
+    def _unjudged_services(self) -> list[str]:
+        idle = {name: self.network.idle_members(name) for name in self.plan.site.services}
+        found = [(name, jobs[0]) for name, jobs in idle.items() if self.plan.shown[jobs].any()]
+        others = f"; the same goes for {count(len(found) - 1, 'more service')}" * (len(found) > 1)
+        return [
+            f"The service {short(name)} needs {short(self.plan.jobs.names[job])}, which can never run{others}."
+            for name, job in found[:1]
+        ]
 
     def runs_command(self, start: int | str, end: int | str) -> str:
         """The command that lists a frame's runs; empty for a build that is not stored."""

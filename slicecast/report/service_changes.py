@@ -73,8 +73,7 @@ def lost_jobs(before: Outlook, after: Outlook) -> list[tuple[str, str]]:
 
     def able(outlook: Outlook, service: str) -> dict[str, bool]:
         network, jobs = outlook.network, outlook.network.service_jobs(service)
-        can_run = network.inherited(network.jobs.forecastable & ~network.has("triggered_by"))
-        return dict(zip(network.jobs.names.cells(jobs).tolist(), can_run[jobs].tolist(), strict=True))
+        return dict(zip(network.jobs.names.cells(jobs).tolist(), network.can_run[jobs].tolist(), strict=True))
 
     found = []
     for service in sorted(before.plan.site.services.keys() & after.plan.site.services.keys()):

@@ -9,7 +9,7 @@ import numpy as np
 from slicecast.model.arrays import Flags, Ints, distinct, edges, ints, join, spread
 from slicecast.model.calendars import Calendar
 from slicecast.model.durations import DAY
-from slicecast.model.jobs import EARLIEST, LATEST, JobTable
+from slicecast.model.jobs import EARLIEST, LATEST, PACED_FROM_END, JobTable
 from slicecast.model.lattice import Lattice
 from slicecast.model.texts import number
 from slicecast.model.timetable import Hits, Timetable
@@ -94,9 +94,12 @@ class Expansion:
         until[~jobs.forecastable] = EARLIEST
         # A calendar goes by the order date, which a delay may change.
         lag = self._delay * (self._sieves.codes >= 0)
+        # A run time that is only assumed must not change how many runs there are.
+        stretch = jobs.duration * (jobs.keys[PACED_FROM_END].given() & intervals & ~jobs.assumed_duration)
         clock, self._clocks = jobs.keys.clocks()
-        self._series, rows = distinct(schedules.codes, clock, origin, jobs.at, since, until, self._sieves.codes, lag)
-        self._clock, self._origin, self._at = clock[rows], origin[rows], jobs.at[rows]
+        timing = schedules.codes, clock, origin, stretch, jobs.at, since, until, self._sieves.codes, lag
+        self._series, rows = distinct(*timing)
+        self._clock, self._origin, self._stretch, self._at = clock[rows], origin[rows], stretch[rows], jobs.at[rows]
         self._since, self._until, self._sieve, self._lag = since[rows], until[rows], self._sieves.codes[rows], lag[rows]
         self._from, self._to = np.full(len(rows), LATEST), end + after[rows]
         np.minimum.at(self._from, self._series, np.where(before > 0, earliest - before, start - self._delay))
@@ -169,8 +172,9 @@ class Expansion:
     def _intervals(self) -> Lattice:
         period = ints([member.seconds if type(member) is Interval else 0 for member in self._members])
         strands = np.flatnonzero(period[self._strand_member])
-        origins = self._origin[self._strand_series[strands]]
-        return interval_grid(period[self._strand_member[strands]], origins, *self._period).owned_by(strands)
+        series = self._strand_series[strands]
+        periods = period[self._strand_member[strands]] + self._stretch[series]
+        return interval_grid(periods, self._origin[series], *self._period).owned_by(strands)
 
 
 def _walls(patterns: list[Pattern], start: int, end: int) -> Lattice:

@@ -190,6 +190,18 @@ class Network:
             return np.unique(ints([self.rows[glob] for glob in globs]))
         return np.flatnonzero(self.jobs.keys.matching({"name": globs}))
 
+    @cached_property
+    def can_run(self) -> Flags:
+        """The jobs that are forecast, less those that only jobs which are not would trigger."""
+        return self.inherited(self.jobs.forecastable & ~self.has("triggered_by"))
+
+    def idle_members(self, service: str) -> Ints:
+        """Those that cannot run. One that is switched off, and that only a glob takes in, is not missed."""
+        jobs, named = self.service_jobs(service), self.site.services[service].jobs
+        idle = jobs[~self.can_run[jobs]]
+        counted_on = self.jobs.forecastable[idle] | np.isin(idle, [self.rows.get(name, -1) for name in named])
+        return idle if len(idle) == len(jobs) else idle[counted_on]
+
     def entangled(self) -> Flags:
         """The jobs that can wait for something other than themselves, and those that others wait for."""
         found = self.jobs.flag("confirm") | self.has("waits_for") | self.has("repeat")

@@ -28,7 +28,7 @@ class Statistics(NamedTuple):
     minimum: Ints
     maximum: Ints
     stddev: Ints
-    average_start: Ints
+    average_start: Ints  # -1 if the history has no times of day
     average_end: Ints
 
 
@@ -79,8 +79,8 @@ def statistics(jobs: JobTable, history: History, now: int) -> Statistics:
         minimum=seconds[firsts[:-1]],
         maximum=seconds[firsts[1:] - 1],
         stddev=_rounded(np.sqrt(spread / np.maximum(runs - 1, 1))),
-        average_start=_average_time(jobs, job, start, group),
-        average_end=_average_time(jobs, job, end, group),
+        average_start=np.where(history.is_timed, _average_time(jobs, job, start, group), -1),
+        average_end=np.where(history.is_timed, _average_time(jobs, job, end, group), -1),
     )
 
 

@@ -11,6 +11,7 @@ from slicecast.model.limits import MAX_ALIASED_VALUES, MAX_DEPTH
 from slicecast.model.wording import quote
 
 _TIMING_KEYS = frozenset(("schedule", "cron"))
+_TOO_DEEP = f"is nested deeper than the limit of {MAX_DEPTH} levels. Export only the jobs."
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
 
 
@@ -63,7 +64,7 @@ def json_documents(
             [Problem(name, error.lineno, f"not valid JSON at column {error.colno}: {error.msg}.")]
         ) from None
     except RecursionError:
-        raise InputError([Problem(name, 0, "is nested too deeply. Export only the jobs.")]) from None
+        raise InputError([Problem(name, 0, _TOO_DEEP)]) from None
     return found
 
 
@@ -89,7 +90,8 @@ def yaml_documents(name: str, text: str) -> list[Any]:
         # The parser's own text would quote the line, which may hold a password.
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "a character is not allowed")
         advice = " Indent with spaces, not tabs." * ("cannot start" in problem and "\t" in text)
-        raise InputError([Problem(name, mark.line + 1 if mark else 0, f"not valid YAML: {problem}.{advice}")]) from None
+        message = _TOO_DEEP if "nesting depth" in problem else f"not valid YAML: {problem}.{advice}"
+        raise InputError([Problem(name, mark.line + 1 if mark else 0, message)]) from None
 
 
 class _Builder:
@@ -114,7 +116,7 @@ class _Builder:
         elif kind is yaml.AliasEvent:
             return self._alias(event)
         elif depth >= MAX_DEPTH:
-            raise self._refusal(event, f"is nested deeper than the limit of {MAX_DEPTH} levels. Export only the jobs.")
+            raise self._refusal(event, _TOO_DEEP)
         elif kind is yaml.MappingStartEvent:
             value = self._mapping(event, depth + 1)
         else:

@@ -40,9 +40,11 @@ def read_history(
         notes.append(f"no job matches {count(int(unknown.sum()), 'row')} of history, such as {example}. {advice}")
     if listed.any() and not (succeeded & listed).any():
         notes.append(f"no run counts as successful. If {quote(table['status'][0])} is, list it in ok_statuses.")
-    once = distinct(job := job[rows], start, end)[1]
+    # Exports that overlap list a run twice. With dates alone, two such rows may well be two runs.
+    once = distinct(job := job[rows], start, end, np.arange(len(job)) * (not table.is_timed))[1]
     once, periods = once[job[once] >= 0], {name: calendars[name] for name in settings.periods if name in calendars}
-    return History(job[once], start[once], end[once], periods), [Problem(file.name, 0, note) for note in notes]
+    history = History(job[once], start[once], end[once], periods, table.is_timed)
+    return history, [Problem(file.name, 0, note) for note in notes]
 
 
 def read_record(file: SourceFile, settings: HistorySettings, plan: Plan, now: int) -> Record:
@@ -51,6 +53,7 @@ def read_record(file: SourceFile, settings: HistorySettings, plan: Plan, now: in
     attribution, status = Attribution(table["job"], table["host"], plan.jobs), table["status"].map(_plain)
     rows = table["job"].given() & table["start"].given() & ~status.test(_NOT_RUN.__contains__)
     start, end = table.times(rows, *_clocks(settings, plan.jobs, attribution.job, [plan.site.clock]))
+    table.require_times(rows)
     job, names = attribution.settled(np.flatnonzero(rows), start, plan.calendars), table["job"].take(rows)
     unknown = (job < 0) * (1 + distinct(names.codes, table["host"].codes[rows])[0])
     whose, examples = distinct(job, unknown)

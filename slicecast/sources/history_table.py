@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import datetime
 
 import numpy as np
@@ -78,9 +79,13 @@ def _date_with_time(grid: Grid, place: int) -> Texts | None:
 
 class HistoryTable:
     def __init__(self, file: SourceFile, grid: Grid, places: dict[str, int], date_order: str | None) -> None:
-        self._file, self._grid, self._date_order = file, grid, date_order
+        self._file, self._grid = file, grid
         self._columns = {key: self._column(key, places.get(key)) for key in _HEADERS}
         self.ended = self["end"].given() | self["duration"].given()
+        moments = [*self["start"].values, *self["end"].values]
+        self._order = date_order or date_order_of(moments)
+        # A workbook shows midnight as a plain date, so one time of day is enough.
+        self.is_timed = any(_has_time(text, self._order) for text in moments)
 
     def __getitem__(self, key: str) -> Texts:
         return self._columns[key]
@@ -97,13 +102,13 @@ class HistoryTable:
 
     def times(self, rows: Flags, codes: Ints, clocks: list[Clock]) -> tuple[Ints, Ints]:
         """Each row is on the clock that its code names. With no end and no duration, a run ends as it starts."""
-        order = self._date_order or date_order_of([*self["start"].values, *self["end"].values])
 
         def instants(key: str, wanted: Flags) -> Ints:
-            seconds, naive = self._parsed(key, wanted, lambda text: _seconds(text, order)).T
+            seconds, naive = self._parsed(key, wanted, lambda text: _seconds(text, self._order)).T
             for code in np.unique(codes[wanted]):
                 local = (naive > 0) & (codes[wanted] == code)
-                seconds[local] = instants_at(clocks[code].zone, seconds[local])
+                new_day = 0 if self.is_timed else clocks[code].day_start
+                seconds[local] = instants_at(clocks[code].zone, seconds[local] + new_day)
             return ints(seconds)
 
         ended, start = self["end"].given(), instants("start", rows)
@@ -114,19 +119,18 @@ class HistoryTable:
         # A run that began before the clocks went back and ended after may seem to end before it starts.
         back = np.flatnonzero((end < start) & (start - end < 3600))
         end[back] += [3600 * clocks[codes[rows][n]].is_repeated(int(end[n])) for n in back.tolist()] or 0
-        ends = [*self["start"].take(rows & ended).values, *self["end"].take(rows & ended).values]
-        if (
-            not self._grid.problems
-            and ends
-            and not any(_UNIX_TIME.fullmatch(t) or isinstance(parse_moment(t, order), datetime) for t in ends)
-        ):
-            message = "start and end are dates with no time of day. Write them like 2027-03-07 14:30."
-            self._refuse(self._grid.lines[rows & ended][:1], message)
+        if not self._grid.problems:
+            self.require_times(rows & ended)
         if not self._grid.problems:
             self._refuse(self._grid.lines[rows][end < start], "ends before it starts. Correct or remove the row.")
         if self._grid.problems:
             raise InputError(self._grid.problems)
         return start, end
+
+    def require_times(self, rows: Flags) -> None:
+        if rows.any() and not self.is_timed:
+            message = "the runs have dates with no time of day. Write them like 2027-03-07 14:30."
+            raise InputError([Problem(self._file.name, int(self._grid.lines[rows][0]), message)])
 
     def _parsed(self, key: str, rows: Flags, parse: Callable[[str], tuple[int, int]]) -> Ints:
         texts, values = self[key].take(rows), []
@@ -141,6 +145,12 @@ class HistoryTable:
 
     def _refuse(self, lines: Ints, message: str) -> None:
         self._grid.problems += [Problem(self._file.name, line, message) for line in lines.tolist()]
+
+
+def _has_time(text: str, date_order: str) -> bool:
+    with suppress(BadValueError):
+        return bool(text) and bool(_UNIX_TIME.fullmatch(text) or isinstance(parse_moment(text, date_order), datetime))
+    return False
 
 
 def _seconds(text: str, date_order: str) -> tuple[int, int]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from slicecast.model.durations import DAY, HOUR, MINUTE, WEEK, format_seconds
 from slicecast.model.errors import BadValueError, Problem
-from slicecast.model.jobs import NOT_FORECAST, PROGRAM, SCHEDULE_PLACE
+from slicecast.model.jobs import NOT_FORECAST, PACED_FROM_END, PROGRAM, SCHEDULE_PLACE
 from slicecast.model.keys import parse_boolean
 from slicecast.model.wording import quote
 from slicecast.schedules.dialects import parse_schedules
@@ -127,6 +127,7 @@ def _timing(timed: list[_Setting], settings: dict[str, _Setting], sheet: Sheet) 
     return {
         "schedule": "; ".join(schedules),
         "dialect": "systemd",
+        PACED_FROM_END: "true" if {each.key for each in timed} == {"OnUnitInactiveSec"} else "",
         "jitter": format_seconds(jitter) if jitter else "",
         "overlap": "latest",
         "missed": "latest" if value(settings.get("Persistent"), parse_boolean, False) else "skip",

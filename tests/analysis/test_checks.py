@@ -75,3 +75,10 @@ def test_findings_follow_the_dialect(work):
         ("clock-change", "twice"): "repeats",
         ("both-day-fields", "both"): "falls",
     }
+
+
+def test_findings_allow_for_an_overlap_policy_and_a_resized_pool(work):
+    rule = '[pools]\ndb = 1\n[[rules]]\nkind = "pool"\npool = "db"\nset = 2\n'
+    project = work.table("name,schedule,duration,overlap,needs\na,@hourly,2h,skip,db=2", rule)
+    [finding] = project.check()
+    assert finding.problem.message.endswith("so runs that would overlap are skipped.")

@@ -135,6 +135,15 @@ def test_the_mail_over_tls_with_a_login(work, serve, security):
 
 @pytest.mark.usefixtures("no_pdf")
 class TestDelivery:
+    def test_lines_are_as_rfc_5321_wants_them(self, work, serve):
+        serve()
+        work.write(
+            "jobs.csv", "name,schedule,application\n" + "".join(f"{n}{'ü' * 900},@daily,{'x' * 2000}\n" for n in "ab")
+        )
+        work.run("email", "day", "--dry-run")
+        lines = (work.folder / "day.eml").read_bytes().split(b"\r\n")
+        assert all(len(line) <= 998 and line.isascii() and not set(line) & set(b"\r\n") for line in lines)
+
     def test_a_password_from_a_variable_in_any_script(self, work, serve):
         box = serve(keys='ca_file = "ca.pem"\nuser = "me"\npassword_env = "MAIL_SECRET"')
         box.password = "pässwörd"
@@ -172,6 +181,7 @@ class TestDelivery:
         error = work.run("email", "day", status=1).stderr
         assert re.search(r"Mail to a@example\.com through 127\.0\.0\.1:\d+ failed.*550 No such user", error)
         assert box.recipients == [["b@example.com"]]
+        assert work.load().stored("day").heading.mailed_at
 
     @pytest.mark.parametrize(
         ("replies", "deliveries"),

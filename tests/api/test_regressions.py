@@ -142,3 +142,14 @@ def test_shifted_runs_at_the_windows_edges_are_not_removed_and_added(work):
     moved = '[scenarios.s]\noverrides = [{ where = { name = "a" }, set = { schedule = "20 * * * *" } }]'
     found = work.table("name,schedule\na,0 * * * *", moved).whatif("day", "s", start="2027-03-01 09:10")
     assert found.verdict.startswith("23 runs delayed, 1 removed and 1 added.")
+
+
+@pytest.mark.parametrize(
+    ("jobs", "said"),
+    [('"report"', "report"), ('"*"', "report"), ('["load", "other"]', "load"), ('"l*"', "load"), ('"[lo]*"', None)],
+)
+def test_a_service_that_needs_a_job_which_never_runs_is_not_all_clear(work, jobs, said):
+    table = CHAIN.replace("1h,,,", "1h,,no,") + "\nother,0 22 * * *,1h"
+    verdict = work.table(table, SERVICE.replace('"report"', jobs), forecast=LIMIT).build("day").verdict
+    assert verdict.startswith("All clear") == (not said)
+    assert (f"The service eod needs {said}, which can never run." in verdict) == bool(said)

@@ -143,3 +143,8 @@ def test_a_bad_schedule_is_named_with_what_is_allowed(work, schedule, words):
 )
 def test_plain_words(work, schedule, words):
     assert work.table(f'name,schedule\na,"{schedule}"\n').jobs().in_words[0] == words
+
+
+def test_a_repeat_in_plain_words(work):
+    jobs = work.table('name,schedule,repeat\na,@daily,"every=90s, from=end, times=2"').jobs()
+    assert jobs.in_words[0].endswith(", then again 1m30s after each end, 2 more times at most")

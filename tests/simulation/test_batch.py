@@ -160,7 +160,7 @@ def test_statistics(work):
         ("job,start,end\na,2027-02-01 10:00,soon", "runs.csv:2: end 'soon'"),
         ("job,start,end\na,2027-02-01 10:00,2027-02-01 09:30", "runs.csv:2: ends before it starts"),
         ("job,start,duration\na,2027-02-01 10:00,90", "no unit"),
-        ("job,start,end\na,2027-02-01,2027-02-02", "runs.csv:2: start and end are dates with no time"),
+        ("job,start,end\na,2027-02-01,2027-02-02", "runs.csv:2: the runs have dates with no time"),
     ],
 )
 def test_bad_history(work, text, words):

@@ -43,3 +43,15 @@ def test_unix_times_a_logs_own_zone_and_nulls(work, row, more):
     work.write("runs.csv", f"job,start,end\na,{row}")
     [stats] = work.table("name,schedule\na,@daily", HISTORY + more).stats().itertuples()
     assert (stats.runs, stats.average_seconds, stats.average_start) == (1, 600, "01:00")
+
+
+def test_plain_dates_are_order_dates_and_give_no_time_of_day(work):
+    work.write("runs.csv", "job,start,duration\na,2027-01-31,3h\na,2027-02-03,1h\na,2027-02-03,1h")
+    keys = f'{HISTORY}periods = ["end"]\n[calendars.end]\nnth_of_month = [-1]'
+    project = work.table("name,schedule,waits_for\na,0 23 * * *,file", keys, head='timezone="UTC"\nday_start="06:00"')
+    found = [(s["period"], s["runs"], s["average_seconds"], s["average_start"]) for s in work.json("stats")]
+    assert found == [(None, 2, 3600, None), ("end", 1, 10_800, None)]
+    assert project.build("day").runs().wait_seconds.tolist() == [0]
+    assert (
+        "runs.csv:2: the runs have dates with no time" in work.run("backtest", "day", status=1, now="2027-03-05").stderr
+    )

@@ -142,7 +142,7 @@ def test_a_repository_with_patches_and_templates(work):
             42,
             "expand past",
         ),
-        ('{"kind": "CronJob", "x": ' + "[" * 2_000_000, 0, "too deeply"),
+        ('{"kind": "CronJob", "x": ' + "[" * 2_000_000, 0, "nested deeper"),
         ('{"kind": "CronJob",\n "x": hunter2}', 2, "not valid JSON"),
     ],
     ids=range(12),

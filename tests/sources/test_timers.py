@@ -105,3 +105,15 @@ def test_a_mistake_is_told_at_its_own_line(work, text, words):
     work.write("a.timer.d/x.conf", text)
     with pytest.raises(InputError, match=rf"a\.timer\.d/x\.conf:2: .*{words}"):
         work.project('[[sources]]\npath = "a.timer"').build("day")
+
+
+@pytest.mark.parametrize(
+    ("key", "keys", "runs"),
+    [("Inactive", 'duration = "30m"', 16), ("Inactive", "", 24), ("Active", 'duration = "30m"', 24)],
+)
+def test_an_inactive_interval_begins_when_the_run_ends(work, key, keys, runs):
+    work.write("a.timer", f"[Timer]\nOnUnit{key}Sec=1h")
+    slower = 'scenarios.s.rules = [{ kind = "runtime", set = "1h" }]\n'
+    project = work.project(f'{slower}[[sources]]\npath = "a.timer"\ndefaults = {{ {keys} }}')
+    assert len(project.build("day").runs()) == runs
+    assert project.whatif("day", "s").slices.starts_after.sum() == (12 if key == "Inactive" else 24)

@@ -23,7 +23,7 @@ from slicecast.sources.controlm.timing import LIFTED
 from slicecast.sources.controlm.tokens import WEEKDAYS, rests_on_week_start
 from slicecast.sources.settings import Source, is_time
 
-_INCLUDE = "to forecast it, give the source include_manual = true"
+_INCLUDE = "to forecast it, give the source include_manual = true, or `preview` --include-manual"
 _MANUAL_FOLDER = f"its folder is ordered by hand; {_INCLUDE}"
 _NO_DATES = f"no date rule orders it; {_INCLUDE}"
 _CONDITIONAL = "it waits for an event that is added only on a condition, such as a failure"

@@ -1,8 +1,9 @@
 """The report as a spreadsheet, with real dates and numbers."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import date, datetime
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -17,11 +18,13 @@ MOST_RUNS = 50_000
 _MOST_ROWS = 1_048_575  # Excel's limit, less the header
 _MOST_POOLS = 16_000
 _LONGEST_TEXT = 32_767
+_ROWS_AT_ONCE = 20_000
+_DAY_ZERO = pd.Timestamp("1899-12-30")  # from which a spreadsheet counts days
 
 
 def workbook(outlook: Outlook, slices: pd.DataFrame, services: pd.DataFrame, runs: pd.DataFrame) -> bytes:
     buffer = io.BytesIO()
-    with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
+    with xlsxwriter.Workbook(buffer, {"constant_memory": True}) as book:
         writer = _Writer(book)
         writer.summary(_summary(outlook, min(len(runs), MOST_RUNS)))
         pools = pd.DataFrame(slices["pools"].tolist()).add_prefix("pool ")
@@ -53,6 +56,10 @@ def _summary(outlook: Outlook, runs_listed: int) -> Iterable[tuple[str, object]]
         yield "Note", f"{note.text} {', '.join(note.examples)}{', ...' * bool(note.others)}".strip()
 
 
+def _is_time(values: pd.Series) -> bool:
+    return isinstance(values.dtype, pd.DatetimeTZDtype)
+
+
 class _Writer:
     def __init__(self, book: Any) -> None:
         self._book = book
@@ -73,17 +80,31 @@ class _Writer:
         # A spreadsheet's times have no zone, so only the offset tells a repeated hour's two halves apart.
         walls, utc = table[timed_by].dt.tz_localize(None), table[timed_by].dt.tz_convert(None)
         table = table.assign(utc_offset_hours=(walls - utc).dt.total_seconds() / 3600)
-        for column, (title, values) in enumerate(table.items()):
-            zoned = isinstance(values.dtype, pd.DatetimeTZDtype)
-            given = (values.dt.tz_localize(None) if zoned else values).reset_index(drop=True).dropna()
-            cells = given.to_numpy().astype("datetime64[s]").tolist() if zoned else given.tolist()
-            sheet.set_column(column, column, min(max(len(str(cell)) for cell in (title, *cells[:500])) + 4, 60))
-            self._cell(sheet, 0, column, title)
-            for row, value in zip(given.index.tolist(), cells, strict=True):
-                self._cell(sheet, row + 1, column, value)
         sheet.set_row(0, None, self._bold)
+        for column, (title, values) in enumerate(table.head(500).items()):
+            widest = max(len(str(cell)) for cell in (title, *values.dropna()))
+            sheet.set_column(column, column, 23 if _is_time(values) else min(widest + 4, 60))
+            self._cell(sheet, 0, column, title)
+        # Each row goes to a temporary file as the next begins, so they must come in order.
+        for first in range(0, len(table), _ROWS_AT_ONCE):
+            writers, columns = zip(
+                *(self._column(sheet, values) for _, values in table[first : first + _ROWS_AT_ONCE].items()),
+                strict=True,
+            )
+            for row, cells in enumerate(zip(*columns, strict=True), first + 1):
+                for column, value in enumerate(cells):
+                    if value is not None:
+                        writers[column](row, column, value)
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, len(table), len(table.columns) - 1)
+
+    def _column(self, sheet: Any, values: pd.Series) -> tuple[Callable[[int, int, Any], object], list[Any]]:
+        """What writes its cells, and their values."""
+        write = sheet.write_number if values.dtype.kind in "if" else partial(self._cell, sheet)
+        if _is_time(values):
+            values = (values.dt.tz_localize(None) - _DAY_ZERO) / pd.Timedelta(days=1)
+            write = partial(sheet.write_number, cell_format=self._time)
+        return write, values.astype(object).where(values.notna(), None).tolist()
 
     def _cell(self, sheet: Any, row: int, column: int, value: object) -> None:
         """XlsxWriter's own `write` would make formulas and links of text."""

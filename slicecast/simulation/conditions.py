@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Container, Hashable, Sequence
 from functools import cache, cached_property
 
 import numpy as np
@@ -81,14 +81,16 @@ class Conditions:
         network: Network,
         runs: Simulated,
         bound_late: set[int],
+        plain: Container[Event],
         not_before: Ints,
         postings: Sequence[Posting],
         begin: int,
         first_day: int,
     ) -> None:
-        """The jobs in `bound_late` have their predecessors found here. The simulation begins on `first_day`.
+        """The jobs in `bound_late` have their predecessors found here. The `plain` events are links between runs.
 
-        A run is not ready before it is confirmed and its time frame is open: `not_before`.
+        The simulation begins on `first_day`. A run is not ready before it is confirmed and its time frame is open:
+        `not_before`.
         """
         self._not_before, self._forgiven = not_before.data, set[int]()
         # Where a rule says when an event comes, or has deleted it, it is not assumed to come from outside.
@@ -102,8 +104,19 @@ class Conditions:
         self._assumed = network.outside_events if network.site.external_events == "assume" else {}
         # These are read for each run, and NumPy is slow to give single values.
         self._day, self._arrival, self._status = runs.day.data, runs.arrival.data, runs.status.data
-        self._adds, self._deletes = (network.posted[key] if network.awaiting else {} for key in ("adds", "deletes"))
-        self._awaited = network.awaited
+        watched = {event for event in network.awaiting if event not in plain}
+        self._adds, self._deletes = (
+            {job: own for job, events in network.posted[key].items() if (own := [e for e in events if e[0] in watched])}
+            if watched
+            else {}
+            for key in ("adds", "deletes")
+        )
+        self._awaited = {
+            job: kept
+            for job, entries in (network.awaited if watched else {}).items()
+            if (kept := [entry for entry in entries if entry[0][0] in watched])
+        }
+        self.waiting, self.posting = list(self._awaited), [*self._adds, *self._deletes]
         for job, events in self._adds.items():
             # What a run from before the simulation added for its next order date is there.
             for event in (event for event, suffix in events if suffix == "next"):
@@ -115,11 +128,11 @@ class Conditions:
 
     def hold(self, run: int, job: int, now: int) -> bool:
         """If not, the run is given back by `ended` once what it lacks has changed."""
-        for lacking in self._lacking(run, job, now):
-            for cause in lacking:
-                self._watchers[cause].append(run)
-            return False
-        return True
+        if (lacking := self._lacking(run, job, now)) is None:
+            return True
+        for cause in lacking:
+            self._watchers[cause].append(run)
+        return False
 
     def next_chance(self, run: int, now: int) -> int:
         """When a run that lacks something may be ready just because time has passed."""
@@ -145,29 +158,32 @@ class Conditions:
             self._forgiven.add(run)
         woken = self._watchers.pop(job, [])
         for event, suffix in self._adds.get(job, ()):
-            woken += self._add(event, self._event_day(run, suffix.replace("any", "")))
+            woken += self._add(event, self._day[run] if suffix in ("", "any") else self._index.event_day(run, suffix))
         for event, suffix in self._deletes.get(job, ()):
             if suffix == "any":
                 self._posted[event].clear()
-            self._posted[event].discard(self._event_day(run, suffix))
+            self._posted[event].discard(self._index.event_day(run, suffix) if suffix else self._day[run])
         return woken
 
-    def _event_day(self, run: int, suffix: str) -> int:
-        return self._index.event_day(run, suffix) if suffix else self._day[run]
-
-    def _lacking(self, run: int, job: int, now: int) -> Iterator[Sequence[Hashable]]:
-        arrived = now >= self._arrival[run]
+    def _lacking(self, run: int, job: int, now: int) -> Sequence[Hashable] | None:
+        """The first thing that the run lacks, as the jobs or events of which any would do."""
         if now < self._not_before[run]:
-            yield []
+            return ()
         for key in AFTER_KEYS if job in self._bound_late else ():
-            yield from ([other] for other in self._network.named(key, job) if not self._has_run(key, other, run, job))
+            for other in self._network.named(key, job):
+                if not self._has_run(key, other, run, job):
+                    return (other,)
         for entry in self._awaited.get(job, ()):
-            wanted = [(event, self._event_day(run, suffix)) for event, suffix in entry]
-            if not any(arrived if self._is_assumed(*each) else self._is_posted(*each) for each in wanted):
-                yield wanted
-
-    def _is_assumed(self, event: Event, day: int) -> bool:
-        return event in self._assumed and (event, day) not in self._ruled
+            wanted = []
+            for event, suffix in entry:
+                dated = event, self._index.event_day(run, suffix) if suffix else self._day[run]
+                is_assumed = event in self._assumed and dated not in self._ruled
+                if now >= self._arrival[run] if is_assumed else self._is_posted(*dated):
+                    break
+                wanted.append(dated)
+            else:
+                return wanted
+        return None
 
     def _is_posted(self, event: Event, day: int) -> bool:
         if day == ANY_DAY:

@@ -330,7 +330,7 @@ class Loop:
             self._let_others_try(run)
 
     def _admit(self, runs: list[int], now: int) -> None:
-        for run in sorted(set(runs), key=lambda run: (self._due[run], run)):
+        for run in sorted(set(runs), key=lambda run: (self._due[run], run)) if len(runs) > 1 else runs:
             habits = self._batch.habits[job := self._job[run]]
             if self._status[run] != WAITING:
                 continue

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from slicecast.model.arrays import Flags, Ints, edges, spread
+from slicecast.model.arrays import Flags, Ints, distinct, edges, ints, spread
+from slicecast.model.rules import EventRule
 from slicecast.model.simulated import Simulated
-from slicecast.simulation.network import AFTER_KEYS, Network
+from slicecast.simulation.network import AFTER_KEYS, Event, Network
 
 
 def bound_late(network: Network) -> Flags:
@@ -16,17 +17,52 @@ def bound_late(network: Network) -> Flags:
     return late
 
 
-def run_links(network: Network, runs: Simulated, late: Flags) -> tuple[Ints, Ints]:
+def plain_events(network: Network, runs: Simulated) -> dict[Event, int]:
+    """Those that do no more than `after` would, each with the job that adds it. Most of a Control-M site's are such.
+
+    One run a day adds the event, for its own date, and nothing deletes it before all that wait for it are ready.
+    """
+    if not network.awaiting:
+        return {}
+    repeating, (codes, rows) = network.inherited(network.has("repeat")), distinct(runs.job, runs.day)
+    several = set(runs.job[rows[np.bincount(codes) > 1]].tolist()) | (
+        repeats := set(np.flatnonzero(repeating).tolist())
+    )
+    intricate = {event for stated in network.rulebook.of(EventRule) for event in network.events_of(stated.rule)}
+    intricate.update(e for own in network.awaited.values() for entry in own for e, date in entry if date or entry[1:])
+    intricate.update(e for posted in network.posted.values() for own in posted.values() for e, date in own if date)
+    found = {}
+    for event, waiting in network.awaiting.items():
+        adding, deleting = network.posters["adds"].get(event, ()), network.posters["deletes"].get(event)
+        stays = not deleting or (deleting == waiting and len(waiting) == 1 and waiting[0] not in several)
+        if (
+            len(adding) == 1
+            and adding[0] not in several
+            and stays
+            and event not in intricate
+            and repeats.isdisjoint(waiting)
+        ):
+            found[event] = adding[0]
+    return found
+
+
+def run_links(
+    network: Network, runs: Simulated, late: Flags, plain: dict[Event, int], first_day: int
+) -> tuple[Ints, Ints]:
     """Each run that must end OK, or -1 where there is none, and the run that waits for it."""
     triggered = np.flatnonzero(runs.trigger >= 0)
     pairs = [(runs.trigger[triggered], triggered)]
-    if len(runs.job) and any(len(network.links[key].job) for key in AFTER_KEYS):
+    if len(runs.job) and (plain or any(len(network.links[key].job) for key in AFTER_KEYS)):
         by_date = _ByDate(runs, len(network.jobs))
         for key in AFTER_KEYS:
             links = network.links[key]
             before, after = by_date.predecessors(*(column[~late[links.job]] for column in links))
             kept = (before >= 0) | (key != "after_if_scheduled")
             pairs.append((before[kept], after[kept]))
+        waits = ints([(job, other) for event, other in plain.items() for job in network.awaiting[event]])
+        before, after = by_date.predecessors(*waits.reshape(-1, 2).T)
+        # The events of order dates before the simulation's first count as added.
+        pairs.append((before[runs.day[after] >= first_day], after[runs.day[after] >= first_day]))
     before, after = map(np.concatenate, zip(*pairs, strict=True))
     return before, after
 

@@ -19,7 +19,7 @@ from slicecast.simulation.loop import Batch, Habits, Loop
 from slicecast.simulation.network import AFTER_KEYS, Network
 from slicecast.simulation.ordering import Ordering, Orders
 from slicecast.simulation.outages import outages
-from slicecast.simulation.predecessors import bound_late, run_links
+from slicecast.simulation.predecessors import bound_late, plain_events, run_links
 from slicecast.simulation.statistics import RunTimes, period_of
 from slicecast.simulation.timelines import downtimes, postings, resizings
 
@@ -102,8 +102,9 @@ class _Setup:
             status=np.select([dormant, early], [Status.DORMANT, Status.OK], Status.WAITING),
             trigger=self._number[orders.trigger],
         )
-        late = bound_late(self._network)
-        before, after = run_links(self._network, runs, late)
+        late, plain = bound_late(self._network), plain_events(self._network, runs)
+        first_day = day_number(self._window.clock.order_date(self._begin))
+        before, after = run_links(self._network, runs, late, plain, first_day)
         before, after = (ends[(before < 0) | ~early[before]] for ends in (before, after))
         # No run ends before it is due, so a run that waits for one due no earlier need not watch the clock.
         timed = np.ones(len(job), np.bool_)
@@ -117,9 +118,8 @@ class _Setup:
         order, order_per_second = self._trial_order(critical, priority)
         not_before = np.where(dormant, -NEVER, self._not_before(runs, slice(None)))
         posted = postings(self._network, runs, self._horizon.start, self._horizon.last)
-        first_day = day_number(self._window.clock.order_date(self._begin))
         late_jobs = set(np.flatnonzero(late).tolist())
-        conditions = Conditions(self._network, runs, late_jobs, not_before, posted, self._begin, first_day)
+        conditions = Conditions(self._network, runs, late_jobs, plain, not_before, posted, self._begin, first_day)
 
         def settle(run: int) -> None:
             one = slice(run, run + 1)
@@ -127,7 +127,7 @@ class _Setup:
             if self._network.site.rules:
                 not_before[one] = self._not_before(runs, one)
 
-        for run in np.flatnonzero(early & self._network.has("adds")[job]).tolist():
+        for run in np.flatnonzero(early & self._network.has("adds")[job] & np.isin(job, conditions.posting)).tolist():
             conditions.ended(run, int(job[run]), int(runs.due[run]))
         return Batch(
             runs=runs,
@@ -144,7 +144,7 @@ class _Setup:
             queue=queue[job],
             needs=needs,
             capacities=list(map(self._network.capacity, pools)),
-            habits=self._habits(late, job[critical]),
+            habits=self._habits(late, job[critical], conditions),
             outages=self._outages,
             resizings=[(r.at, n, r.capacity) for n, pool in enumerate(pools) for r in self.resizings.get(pool, ())],
             postings=posted,
@@ -207,13 +207,14 @@ class _Setup:
             queue[code] = queues.setdefault(tuple(needs), len(queues))
         return queue[codes], list(map(list, queues)), list(pools)
 
-    def _habits(self, late: Flags, critical: Ints) -> dict[int, Habits]:
+    def _habits(self, late: Flags, critical: Ints, conditions: Conditions) -> dict[int, Habits]:
         network, keys = self._network, self._jobs.keys
-        checked, fails = late | network.has("waits_for") | self._jobs.flag("confirm"), self._jobs.flag("fails")
+        checked, fails = late | self._jobs.flag("confirm"), self._jobs.flag("fails")
+        checked[conditions.waiting] = True
         checked |= self._rules.matched(TimeFrameRule, lambda rule: rule.between)
-        watched = checked | fails | network.has("repeat") | network.has("adds") | network.has("deletes")
+        watched = checked | fails | network.has("repeat")
         watched |= network.guards_overlap | self._rules.matched(SkipRule)
-        watched[list(self._outages)] = watched[critical] = True
+        watched[list(self._outages)] = watched[critical] = watched[conditions.posting] = True
         for key in AFTER_KEYS:
             watched[network.links[key].other[late[network.links[key].job]]] = True
         return {

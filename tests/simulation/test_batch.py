@@ -236,3 +236,18 @@ def test_repeats_go_on_after_one_is_skipped(work):
 def test_a_status_as_people_type_it(work, status):
     work.write("runs.csv", f"job,start,duration,status\na,2027-02-09 10:00,1h,{status}")
     assert work.table(COLUMNS + "\na,@daily", HISTORY).stats().runs.tolist() == [1]
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ("b,0 0 * * *,1h,,e,e", ["b 01 02:00"]),
+        ('b,"0 0,5 * * *",1h,,e,e', ["b 01 02:00", "b blocked"]),
+        ('b,"0 0,5 * * *",1h,,e,', ["b 01 02:00", "b 01 05:00"]),
+        ("b,0 0 * * *,1h,,e,e\nc,0 5 * * *,1h,,e,e", ["b 01 02:00", "c blocked"]),
+        ("b,0 0 * * *,1h,,e,e\nc,0 5 * * *,1h,,e,", ["b 01 02:00", "c blocked"]),
+    ],
+)
+def test_an_event_that_is_deleted_once_it_has_served(work, rows, expected):
+    build = work.table(f"{COLUMNS}adds,waits_for,deletes\na,0 1 * * *,1h,e\n{rows}").build("day")
+    assert times(build) == ["a 01 01:00", *expected]

@@ -136,7 +136,7 @@ def check_batch(network: Network, schedules: Schedules, now: int) -> Iterator[Fi
     upcoming, clock = next_runs(jobs, schedules, now), Clock(parse_zone(network.site.timezone))
     will_run = network.inherited(upcoming < LATEST)
     for name, service in network.site.services.items():
-        members = network.service_jobs(name)
+        members = network.service_jobs[name]
         for job in members[~will_run[members]]:
             message = f"has no run to come, so the service {name} is judged without it."
             yield Finding("warning", "never-starts", jobs.keys.problem(job, message))

@@ -60,7 +60,7 @@ def harmed(before: Movers, after: Plan) -> Flags:
     for new in all_services(after, Network(after.jobs, after.site), window) if after.site.services else ():
         was = old.get((new.service, new.order_date), new._replace(end=new.deadline))
         if was.end is not None and (new.end is None or new.end > max(min(was.deadline, new.deadline), was.end)):
-            found[network.service_jobs(new.service)] = True
+            found[network.service_jobs[new.service]] = True
     return found
 
 

@@ -20,6 +20,7 @@ from slicecast.model.window import Window
 from slicecast.model.zones import day_number
 from slicecast.schedules.engine import Schedules
 from slicecast.schedules.leeway import leeway
+from slicecast.simulation.conditions import RunIndex
 from slicecast.simulation.network import AFTER_KEYS, Network
 
 
@@ -129,11 +130,10 @@ class Movers:
         # A limit that is a duration moves with the due time.
         on_clock = keys["start_by"].test(lambda text: not text or parse_time_limit(text).on_clock)
         spare = np.where(on_clock[runs.job], runs.start_by - runs.start, LATEST) + self.chains.held
-        own = {
-            name: np.flatnonzero(np.isin(runs.job, self.network.service_jobs(name))) for name in self.plan.site.services
-        }
+        index = RunIndex(runs, len(keys))
         for each in self.services:
-            rows = own[each.service][runs.day[own[each.service]] == day_number(each.order_date)]
+            rows = index.of_all(self.network.service_jobs[each.service])
+            rows = rows[runs.day[rows] == day_number(each.order_date)]
             latest = max(each.deadline, each.end or LATEST)
             spare[rows] = np.minimum(spare[rows], latest - runs.end[rows] + self.chains.held[rows])
         room = np.full(len(keys), LATEST)

@@ -12,7 +12,7 @@ from slicecast.analysis.services import service_day
 from slicecast.model import VERSION
 from slicecast.model.arrays import Flags, Ints, ints
 from slicecast.model.errors import SlicecastError
-from slicecast.model.jobs import JobTable
+from slicecast.model.jobs import PACED_FROM_END, JobTable
 from slicecast.model.limits import MAX_SIMULATED_RUNS
 from slicecast.model.progress import silent
 from slicecast.model.result import Plan, Remarks
@@ -21,6 +21,7 @@ from slicecast.model.site import Site
 from slicecast.model.window import Window
 from slicecast.model.zones import day_number
 from slicecast.schedules.engine import Schedules
+from slicecast.simulation.conditions import RunIndex
 from slicecast.simulation.drawing import DrawnTimes, with_drawn_starts
 from slicecast.simulation.network import Network
 from slicecast.simulation.planning import Planning
@@ -64,7 +65,9 @@ class Trials:
     def run(self, numbers: range) -> Outcomes:
         if self.version != VERSION:
             raise SlicecastError(f"A worker has slicecast {VERSION}, not {self.version}. Install the same on all.")
-        jobs, schedules = replace(self.jobs, duration=self.times.longest), self.schedules
+        # The plan must allow for the longest run times, but a pace that rests on them keeps to the usual ones.
+        durations = np.where(self.jobs.keys[PACED_FROM_END].given(), self.jobs.duration, self.times.longest)
+        jobs, schedules = replace(self.jobs, duration=durations), self.schedules
         planning, outcomes = None, []
         for number in numbers:
             trial = self.seed << 32 | number
@@ -90,14 +93,11 @@ class Trials:
         load = measure(replace(steady, simulated=Simulated.joined([steady.simulated, listed])), window.cuts)
 
         runs, ended_ok = plan.simulated, plan.simulated.ended_ok
-        own = {
-            name: np.flatnonzero(np.isin(runs.job, network.service_jobs(name)) & (runs.due >= plan.begin))
-            for name in dict(self.services)
-        }
-        days = [
-            service_day(plan, name, own[name][runs.day[own[name]] == day_number(day)], ended_ok)
-            for name, day in self.services
-        ]
+        index, days = RunIndex(runs, len(plan.jobs)), []
+        for name, order_date in self.services:
+            own = index.of_all(network.service_jobs[name])
+            own = own[(runs.due[own] >= plan.begin) & (runs.day[own] == day_number(order_date))]
+            days.append(service_day(plan, name, own, ended_ok))
         ends = ints([0 if not day else NEVER if day.end is None else day.end for day in days])
         late = ends > ints([day.deadline if day else 0 for day in days])
         return Outcomes(ints([load.figure(name) for name in FIGURES])[..., None], ends[:, None], ints(late)[:, None])

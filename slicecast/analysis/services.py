@@ -56,8 +56,9 @@ def service_day(plan: Plan, name: str, rows: Ints, ended_ok: Ints) -> ServiceDay
     delay = plan.timetable.delay[runs.job[first]] * parse_time_limit(service.deadline).on_clock
     deadline = deadline_of(service, plan.site.timezone, int(runs.scheduled[first] - delay))
     # A run that gave way to another of its job is made up for by that one.
-    gave_way = np.isin(runs.status[rows], (Status.SKIPPED, Status.REPLACED)) & np.isin(runs.job[rows], runs.job[ok])
-    missing = rows[(ended_ok[rows] == NEVER) & ~gave_way]
+    if len(missing := rows[ended_ok[rows] == NEVER]):
+        gave_way = np.isin(runs.status[missing], (Status.SKIPPED, Status.REPLACED))
+        missing = missing[~(gave_way & np.isin(runs.job[missing], runs.job[ok]))]
     run = int(missing[0] if len(missing) else ok[ended_ok[ok].argmax()])
     return ServiceDay(name, date_of(runs.day[run]), deadline, None if len(missing) else int(ended_ok[run]), run)
 
@@ -65,14 +66,13 @@ def service_day(plan: Plan, name: str, rows: Ints, ended_ok: Ints) -> ServiceDay
 def service_days(plan: Plan, network: Network, causes: Causes, window: Window) -> list[ServiceDay]:
     """For each service with a job that is shown, each order date that is due or being worked on in the window."""
     runs, ended_ok, found = plan.simulated, plan.simulated.ended_ok, []
-    for name in plan.site.services:
-        if not plan.shown[jobs := network.service_jobs(name)].any():
+    inside = (runs.end >= window.start) & (np.minimum(runs.due, runs.scheduled) < window.end)
+    for name, jobs in network.service_jobs.items():
+        if not plan.shown[jobs].any():
             continue
-        own = np.sort(np.concatenate([causes.index.of(job) for job in jobs.tolist()]))
+        own = causes.index.of_all(jobs)
         own = own[runs.due[own] >= plan.begin]
-        for day in np.unique(
-            runs.day[own[(runs.end[own] >= window.start) & (np.minimum(runs.due, runs.scheduled)[own] < window.end)]]
-        ):
+        for day in np.unique(runs.day[own[inside[own]]]):
             rows = own[runs.day[own] == day]
             if not (each := service_day(plan, name, rows, ended_ok)):
                 continue

@@ -43,6 +43,7 @@ def parse_names(text: str) -> list[str]:
     return [name for part in _COMMA.split(text) if (name := part.strip())] if "," in text else [text] * bool(text)
 
 
+@lru_cache(maxsize=1 << 16)
 def parse_time_limit(text: str) -> TimeLimit:
     if re.fullmatch(r"\d\d?:\d\d(?::\d\d)?", text):
         return TimeLimit(parse_clock_time(text), on_clock=True)

@@ -3,8 +3,6 @@
 from datetime import date, timedelta
 from typing import NamedTuple
 
-import numpy as np
-
 from slicecast.analysis.services import LATE, ON_TIME, WILL_NOT_COMPLETE, ServiceDay, service_day
 from slicecast.model.durations import DAY
 from slicecast.model.simulated import Status
@@ -61,7 +59,8 @@ def _simulated(outlook: Outlook, name: str, day: date) -> tuple[bool, ServiceDay
     plan, runs = outlook.plan, outlook.plan.simulated
     if name not in plan.site.services:
         return True, None
-    rows = np.flatnonzero(np.isin(runs.job, outlook.network.service_jobs(name)) & (runs.day == day_number(day)))
+    rows = outlook.causes.index.of_all(outlook.network.service_jobs[name])
+    rows = rows[runs.day[rows] == day_number(day)]
     clock, window = outlook.heading.window.clock, outlook.heading.window
     listed = len(rows) or (plan.begin <= clock.start_of(day) and clock.end_of(day) <= window.end)
     known = bool(listed and (runs.due[rows] >= plan.begin).all() and (runs.status[rows] >= Status.OK).all())
@@ -72,7 +71,7 @@ def lost_jobs(before: Outlook, after: Outlook) -> list[tuple[str, str]]:
     """Each service with a job that can no longer run at all. It would otherwise be judged without that job."""
 
     def able(outlook: Outlook, service: str) -> dict[str, bool]:
-        network, jobs = outlook.network, outlook.network.service_jobs(service)
+        network, jobs = outlook.network, outlook.network.service_jobs[service]
         return dict(zip(network.jobs.names.cells(jobs).tolist(), network.can_run[jobs].tolist(), strict=True))
 
     found = []

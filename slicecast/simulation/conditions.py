@@ -7,7 +7,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from slicecast.model.arrays import Ints, edges
+from slicecast.model.arrays import Ints, edges, ranges
 from slicecast.model.durations import DAY, parse_seconds
 from slicecast.model.simulated import NEVER, Simulated, Status
 from slicecast.model.site import Posting
@@ -27,6 +27,9 @@ class RunIndex:
 
     def of(self, job: int) -> Ints:
         return self._order[self._starts[job] : self._starts[job + 1]]
+
+    def of_all(self, jobs: Ints) -> Ints:
+        return np.sort(self._order[ranges(self._starts[jobs], self._starts[jobs + 1])])
 
     def first_due(self, job: int) -> int:
         return int(self._runs.due[self.of(job)].min(initial=NEVER))

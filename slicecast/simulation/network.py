@@ -184,11 +184,14 @@ class Network:
         )
         return {event: jobs for event, jobs in self.awaiting.items() if event not in inside}
 
-    def service_jobs(self, name: str) -> Ints:
-        globs = self.site.services[name].jobs
-        if all(glob in self.rows for glob in globs):
-            return np.unique(ints([self.rows[glob] for glob in globs]))
-        return np.flatnonzero(self.jobs.keys.matching({"name": globs}))
+    @cached_property
+    def service_jobs(self) -> dict[str, Ints]:
+        return {
+            name: np.unique(ints([self.rows[glob] for glob in each.jobs]))
+            if all(glob in self.rows for glob in each.jobs)
+            else np.flatnonzero(self.jobs.keys.matching({"name": each.jobs}))
+            for name, each in self.site.services.items()
+        }
 
     @cached_property
     def can_run(self) -> Flags:
@@ -197,7 +200,7 @@ class Network:
 
     def idle_members(self, service: str) -> Ints:
         """Those that cannot run. One that is switched off, and that only a glob takes in, is not missed."""
-        jobs, named = self.service_jobs(service), self.site.services[service].jobs
+        jobs, named = self.service_jobs[service], self.site.services[service].jobs
         idle = jobs[~self.can_run[jobs]]
         counted_on = self.jobs.forecastable[idle] | np.isin(idle, [self.rows.get(name, -1) for name in named])
         return idle if len(idle) == len(jobs) else idle[counted_on]
@@ -209,8 +212,8 @@ class Network:
             found[links.job] = found[links.other] = True
         if self.has("waits_for").any():
             found |= self.has("adds") | self.has("deletes")
-        for name in self.site.services:
-            found[self.service_jobs(name)] = True
+        for members in self.service_jobs.values():
+            found[members] = True
         codes, demands = self.demands
         found |= np.array([any(map(self.is_limited, each)) for each in demands], np.bool_)[codes]
         return found & self.jobs.forecastable

@@ -53,6 +53,7 @@ class Rulebook:
     def __init__(self, jobs: JobTable, site: Site) -> None:
         self._jobs, self._site = jobs, site
         self._matches: dict[int, Flags] = {}
+        self._confirmed = jobs.flag("confirm")
 
     def of[R: Rule](self, kind: type[R]) -> list[Stated[R]]:
         return [cast("Stated[R]", stated) for stated in self._site.rules if isinstance(stated.rule, kind)]
@@ -60,7 +61,7 @@ class Rulebook:
     def matches(self, rule: JobRule) -> Flags:
         if id(rule) not in self._matches:
             found = self._jobs.keys.matching(rule.where) & self._jobs.forecastable
-            self._matches[id(rule)] = found & self._jobs.flag("confirm") if isinstance(rule, ConfirmRule) else found
+            self._matches[id(rule)] = found & self._confirmed if isinstance(rule, ConfirmRule) else found
         return self._matches[id(rule)]
 
     def matched[R: JobRule](self, kind: type[R], holds: Callable[[R], object] = lambda _: True) -> Flags:
@@ -131,7 +132,7 @@ class Rulebook:
         return found
 
     def confirmations(self, job: Ints, day: Ints, due: Ints, average_start: Ints) -> Ints:
-        found = np.where(self._jobs.flag("confirm")[job], average_start, -NEVER)
+        found = np.where(self._confirmed[job], average_start, -NEVER)
         for stated, rows in self.applying(ConfirmRule, job, day):
             named: dict[str, Ints | int] = {AVERAGE_START: average_start[rows], "due": due[rows], "never": NEVER}
             found[rows] = named[at] if (at := stated.rule.at) in named else self._instants(stated.rule, job, day, rows)

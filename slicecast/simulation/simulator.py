@@ -172,9 +172,12 @@ class _Setup:
         """The runs due or scheduled in the window, and the rest of each service's last order date."""
         orders = self._orders
         wanted = np.minimum(orders.due, orders.scheduled) < self._window.end
-        for name in self._network.site.services:
-            own = np.isin(orders.job, self._network.service_jobs(name))
-            wanted |= own & (orders.day <= orders.day[own & wanted].max(initial=-1))
+        if self._network.site.services:
+            last_wanted, last_needed = np.full((2, len(self._jobs)), -1)
+            np.maximum.at(last_wanted, orders.job[wanted], orders.day[wanted])
+            for own in self._network.service_jobs.values():
+                last_needed[own] = np.maximum(last_needed[own], last_wanted[own].max(initial=-1))
+            wanted |= orders.day <= last_needed[orders.job]
         return np.flatnonzero(wanted)
 
     def _arrivals(self, average_start: Ints) -> Ints:

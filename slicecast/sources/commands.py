@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from slicecast.model.durations import parse_seconds
 from slicecast.model.errors import BadValueError
@@ -97,6 +98,7 @@ def is_program(word: str) -> bool:
     return any(word in words for words in known) or bool(_INTERPRETER.fullmatch(word))
 
 
+@lru_cache(maxsize=1 << 14)  # the hosts of a fleet run much the same commands
 def read_command(text: str) -> Command:
     command = Command()
     minor = ""

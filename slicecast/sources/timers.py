@@ -4,6 +4,7 @@ import difflib
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -169,6 +170,7 @@ def _settings(file: SourceFile, sheet: Sheet) -> Iterator[_Setting]:
             yield _Setting(key, value, file.name, first)
 
 
+@cache
 def _misspelt(key: str) -> str:
     known = {each.lower(): each for each in (*_TRIGGERS, *_DELAYS)}
     nearest = difflib.get_close_matches(key.partition(" ")[0].lower(), known, n=1, cutoff=0.88)

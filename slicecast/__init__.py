@@ -13,19 +13,26 @@ from slicecast.model import VERSION
 from slicecast.model.errors import InputError, Problem, SlicecastError
 
 if TYPE_CHECKING:
+    from slicecast.api.backtesting import Backtest
     from slicecast.api.build import Build
     from slicecast.api.comparison import Comparison
+    from slicecast.api.levelling import Levelling
     from slicecast.api.mailing import email
-    from slicecast.api.project import Project, load, preview
+    from slicecast.api.opening import load, preview
+    from slicecast.api.project import Project
+    from slicecast.api.risk import Risk
     from slicecast.api.scaffold import demo, init
 
 __version__ = VERSION
 __all__ = [
+    "Backtest",
     "Build",
     "Comparison",
     "InputError",
+    "Levelling",
     "Problem",
     "Project",
+    "Risk",
     "SlicecastError",
     "demo",
     "email",
@@ -39,8 +46,11 @@ _MODULES = {
     "Build": "build",
     "Comparison": "comparison",
     "Project": "project",
-    "load": "project",
-    "preview": "project",
+    "Backtest": "backtesting",
+    "Levelling": "levelling",
+    "Risk": "risk",
+    "load": "opening",
+    "preview": "opening",
     "email": "mailing",
     "demo": "scaffold",
     "init": "scaffold",

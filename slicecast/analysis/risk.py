@@ -15,7 +15,7 @@ from slicecast.model.errors import SlicecastError
 from slicecast.model.jobs import PACED_FROM_END, JobTable
 from slicecast.model.limits import MAX_SIMULATED_RUNS
 from slicecast.model.progress import silent
-from slicecast.model.result import Plan, Remarks
+from slicecast.model.result import FIGURES, Plan, Remarks
 from slicecast.model.simulated import NEVER, Simulated
 from slicecast.model.site import Site
 from slicecast.model.window import Window
@@ -27,8 +27,6 @@ from slicecast.simulation.network import Network
 from slicecast.simulation.planning import Planning
 from slicecast.simulation.runs import Runs
 from slicecast.simulation.statistics import period_of
-
-FIGURES = ("starts", "peak_running", "busy_seconds", "peak_waiting")
 
 
 class Outcomes(NamedTuple):

@@ -8,12 +8,12 @@ import pandas as pd
 from slicecast.analysis.run_changes import Fate
 from slicecast.api.tables import dates, times
 from slicecast.model.arrays import Ints, ints
+from slicecast.model.result import FIGURES
 from slicecast.model.simulated import NEVER
 from slicecast.model.waits import MILLION
 from slicecast.model.zones import day_number
 from slicecast.report.difference import Difference, Shared
 
-_FIGURES = ("starts", "peak_running", "busy_seconds", "peak_waiting")
 _COLUMNS = ("kind", "change", "name", "order_date", "time", "before", "after", "detail")
 
 type _Row = tuple[str, str, str, int, int, float | None, float | None, str]
@@ -24,7 +24,7 @@ def slices(found: Difference) -> pd.DataFrame:
     cuts = shared.cuts if shared else ints([0])
     figures = {
         f"{name}_{side}": shared.loads[place].figure(name) if shared else cuts[1:]
-        for name in _FIGURES
+        for name in FIGURES
         for place, side in enumerate(("before", "after"))
     }
     return pd.DataFrame({"start": times(cuts[:-1], zone), "end": times(cuts[1:], zone), **figures})
@@ -97,7 +97,7 @@ def _runs(found: Difference) -> Iterator[_Row]:
 
 
 def _slices(shared: Shared) -> Iterator[_Row]:
-    for figure in _FIGURES:
+    for figure in FIGURES:
         old, new = (load.figure(figure) for load in shared.loads)
         for at, before, after in np.stack((shared.cuts[:-1], old, new), axis=-1)[old != new].tolist():
             yield "slice", _way(before, after), figure, NEVER, at, before, after, ""

@@ -1,6 +1,5 @@
 """Picks or makes the two builds of a comparison."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,7 +13,7 @@ from slicecast.api.project_file import ProjectFile
 from slicecast.api.resolving import requests_for
 from slicecast.api.scenarios import Part, Scenario
 from slicecast.model.errors import InputError, SlicecastError
-from slicecast.model.result import Heading
+from slicecast.model.result import Heading, command
 from slicecast.model.wording import quote
 from slicecast.report import impact
 from slicecast.report.difference import lag_between
@@ -33,13 +32,12 @@ def whatif(
     requests += requests_for(plain.under(scenarios, project.progress), wanted, project.now, keep_going=keep_going)
     before, after = project.unstored(requests)
     names = " and ".join(part.scenario for part in scenarios)
-    window = [word for key, value in changes.items() if value is not None for word in (f"--{key}", str(value))]
     found = Comparison(
         *(before, after),
         kind="What-If",
         title=" · ".join(part.settings.description or part.scenario for part in scenarios),
         sides=("as planned", f"with {names}"),
-        command=shlex.join(["slicecast", "whatif", name, *after.scenarios, *window]),
+        command=command("whatif", name, *after.scenarios, **changes),
     )
     _require_runs(found)
     return found
@@ -60,10 +58,7 @@ def against_project(
     project: Project, name: str, other: Path, changes: Mapping[str, object], *, keep_going: bool
 ) -> Comparison:
     """What the other cannot read is left out, or no change could mend it."""
-    file, settings = (
-        ProjectFile.read(other / "slicecast.toml" if other.is_dir() else other),
-        project.settings(name).changed(changes),
-    )
+    file, settings = ProjectFile.read(other), project.settings(name).changed(changes)
     ours = requests_for(
         Inputs.read(project.file, (), project.progress), {name: settings}, project.now, keep_going=keep_going
     )
@@ -83,7 +78,7 @@ def against_project(
         kind="Changes",
         title=f"What changes against {other}",
         sides=(str(other), "this project"),
-        command=shlex.join(["slicecast", "diff", name, "--against", str(other)]),
+        command=command("diff", name, against=other, **changes),
     )
 
 
@@ -127,6 +122,6 @@ def _between(project: Project, before: Build, after: Build, earlier: list[Headin
         kind="Changes",
         title=f"What changed since build {before.id}",
         sides=(f"build {(alike or before).id}", f"build {after.id}"),
-        command=f"{shlex.join(['slicecast', 'diff', after.name])} --build {after.id} --against {before.id}",
+        command=command("diff", after.name, build=after.id, against=before.id),
         alike=alike,
     )

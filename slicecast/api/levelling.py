@@ -1,6 +1,5 @@
 """Later start times that flatten a forecast's peak, each set of them tried by building it."""
 
-import shlex
 from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
@@ -19,6 +18,7 @@ from slicecast.model.arrays import Flags, Ints, distinct
 from slicecast.model.durations import DAY, HOUR, MINUTE, format_seconds, parse_seconds
 from slicecast.model.errors import BadValueError, SlicecastError
 from slicecast.model.jobs import Keys
+from slicecast.model.result import command
 from slicecast.model.settings import as_text
 from slicecast.model.waits import MILLION, format_quantity
 from slicecast.model.wording import count, quote, suggest
@@ -33,7 +33,6 @@ if TYPE_CHECKING:
 
 MAX_SHIFT, MAX_DAYS, MAX_CHOICES = 12 * HOUR, 100, 200_000_000
 _HALVINGS, _REPAIRS = 2, 5
-_WINDOW_KEYS = ("slice", "start", "duration", "end")
 
 
 def parse_max_shift(text: str) -> int:
@@ -154,11 +153,10 @@ def level(
     trials = _Trials(project, request, movers, metric, keep_going=keep_going)
     unmoved = trials.unmoved(before)
     best = min([unmoved, *trials.sound()], key=lambda tried: (tried.peak, len(tried.moves.listed)))
-    options = [("max-shift", as_text(max_shift)), ("metric", metric if metric != RUNNING else None)]
-    options += [("where", f"{key}={glob}") for key, each in globs(where).items() for glob in each]
-    options += [(key, as_text(changes[key])) for key in _WINDOW_KEYS if changes.get(key)]
-    words = [word for key, value in options if value for word in (f"--{key}", value)] + ["--keep-going"] * keep_going
-    return Levelling(metric, movers, unmoved, best, shlex.join(["slicecast", "level", name, *words]))
+    filters = [f"--where={key}={glob}" for key, each in globs(where).items() for glob in each]
+    options = {"max_shift": max_shift, "metric": metric if metric != RUNNING else None, **changes}
+    again = command("level", name, *filters, *["--keep-going"] * keep_going, **options)
+    return Levelling(metric, movers, unmoved, best, again)
 
 
 def _on_shared_lines(project: Project, keys: Keys) -> Flags:

@@ -8,7 +8,8 @@ from os import PathLike
 from pathlib import Path
 
 from slicecast.api.inputs import require_sound
-from slicecast.api.project import Project, open_project, warn
+from slicecast.api.opening import open_project, warn
+from slicecast.api.project import Project
 from slicecast.api.unattended_settings import parse_addresses
 from slicecast.model.errors import SlicecastError
 from slicecast.model.forecast import Forecast

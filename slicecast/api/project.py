@@ -1,37 +1,31 @@
 """A project: its jobs, its forecasts and their builds."""
 
 import re
-import time
-import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import date
 from functools import cache, partial
-from os import PathLike, fspath
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
-from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from slicecast.api import cron_lines
 from slicecast.api.build import Build, WhereLike, globs
 from slicecast.api.forecasting import Result, forecast, timed
-from slicecast.api.inputs import Inputs, files_digest, history_settings, require_sound
-from slicecast.api.project_file import ProjectFile, Scenarios, Settings
+from slicecast.api.inputs import Inputs, files_digest, history_settings
+from slicecast.api.project_file import ProjectFile, Scenarios
 from slicecast.api.resolving import Request, readable, requests_for
 from slicecast.api.unattended_settings import MailedForecast
 from slicecast.model.durations import Span, parse_span
-from slicecast.model.errors import BadValueError, SlicecastError
+from slicecast.model.errors import SlicecastError
 from slicecast.model.forecast import Forecast
-from slicecast.model.moments import parse_near_moment
-from slicecast.model.progress import Notify, Progress, silent
+from slicecast.model.progress import Notify, Progress
 from slicecast.model.result import Heading, command
-from slicecast.model.settings import as_text, one_or_many
+from slicecast.model.settings import one_or_many
 from slicecast.model.wording import count, quote, suggest
 from slicecast.simulation.statistics import Statistics, statistics
 from slicecast.sources.estate import Estate
-from slicecast.sources.toml import Document
 from slicecast.store.builds import Store
 
 if TYPE_CHECKING:
@@ -44,67 +38,8 @@ if TYPE_CHECKING:
     from slicecast.api.risk import Risk
 
 
-def warn(message: str) -> None:
-    warnings.warn(message, skip_file_prefixes=(str(Path(__file__).parents[1]),), stacklevel=2)
-
-
-def load(
-    path: str | PathLike[str] = "slicecast.toml",
-    *,
-    now: str | date | None = None,
-    notify: Notify = warn,
-    progress: Progress = silent,
-) -> Project:
-    """Reads a project file. `now` fixes the clock; `notify` hears of stale builds and the like."""
-    project = open_project(path, now, notify, progress)
-    require_sound(project.file)
-    return project
-
-
-def open_project(path: str | PathLike[str], now: str | date | None, notify: Notify, progress: Progress) -> Project:
-    """As `load`, though the project file may have mistakes."""
-    file = ProjectFile.read(Path(path) / "slicecast.toml" if Path(path).is_dir() else Path(path))
-    return Project(file, _read_clock(file, now), notify, progress)
-
-
-def preview(
-    paths: str | PathLike[str] | Iterable[str | PathLike[str]],
-    *,
-    now: str | date | None = None,
-    timezone: str | ZoneInfo | None = None,
-    source: Mapping[str, object] | None = None,
-    keep_going: bool = False,
-    notify: Notify = warn,
-    progress: Progress = silent,
-    **settings: object,
-) -> Build:
-    """Forecasts these files with no project file, and stores nothing.
-
-    `source` takes the keys of a source, and `settings` those of a forecast.
-    """
-    names = [fspath(path) for path in one_or_many(paths)]
-    options = {key: value for key, value in (source or {}).items() if value is not None}
-    described = ", ".join("standard input" if name == "-" else Path(name).name or name for name in names[:3])
-    wanted = Forecast().changed({"description": described + ", ..." * (len(names) > 3), **settings})
-    given = {"timezone": timezone, "sources": [{"path": name, **options} for name in names]}
-    file = ProjectFile(Settings.read(given), Path.cwd(), Document("", ""))
-    project = Project(file, _read_clock(file, now), notify, progress)
-    return project.unstored(
-        requests_for(Inputs.read(file, (), progress), {"preview": wanted}, project.now, keep_going=keep_going)
-    )[0]
-
-
 def _left_out(entries: int) -> str:
     return f"Left out: {count(entries, 'entry', 'entries')} that could not be read. `slicecast check` lists them."
-
-
-def _read_clock(file: ProjectFile, now: str | date | None) -> int:
-    if now is None:
-        return int(time.time())
-    try:
-        return file.clock(Forecast()).start_of(parse_near_moment(as_text(now)))
-    except BadValueError as error:
-        raise SlicecastError(f"now: {error}") from None
 
 
 class Purged(NamedTuple):
@@ -160,10 +95,9 @@ class Project:
         fitting = [each for each in headings if each.scenarios == keys or (build is not None and not keys)]
         if not fitting:
             self.file.scenarios(keys)
+            step = command("build", name, scenario=keys)
             tried = f" with the scenario {' and '.join(keys)}" * bool(keys)
-            raise SlicecastError(
-                f"The forecast {quote(name)} has never been built{tried}. Run `{command('build', name, keys)}`."
-            )
+            raise SlicecastError(f"The forecast {quote(name)} has never been built{tried}. Run `{step}`.")
         heading = next((each for each in fitting if build in (None, each.id)), None)
         if heading is None:
             raise SlicecastError(f"{quote(name)} has no build {build}. `{command('list', name)}` shows its builds.")

@@ -75,6 +75,8 @@ class ProjectFile:
 
     @classmethod
     def read(cls, path: Path) -> ProjectFile:
+        """Given the file or its folder."""
+        path = path / "slicecast.toml" if path.is_dir() else path
         if not path.exists():
             raise SlicecastError(
                 f"There is no project file {path}. Name one with --config, write one with `slicecast init FILE...`, "

@@ -1,6 +1,5 @@
 """Many seeded simulations of a forecast."""
 
-import shlex
 from collections.abc import Mapping
 from itertools import pairwise
 from os import PathLike
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from slicecast.analysis.risk import FIGURES, Outcomes, Trials, percentile
+from slicecast.analysis.risk import Outcomes, Trials, percentile
 from slicecast.api.build import Build
 from slicecast.api.forecasting import timed
 from slicecast.api.project_file import Scenarios
@@ -18,6 +17,7 @@ from slicecast.api.workers import workers
 from slicecast.model.arrays import ints
 from slicecast.model.errors import SlicecastError
 from slicecast.model.limits import MAX_ROWS
+from slicecast.model.result import FIGURES
 from slicecast.model.settings import as_text, whole_number
 from slicecast.model.simulated import NEVER
 from slicecast.model.wording import count
@@ -119,6 +119,5 @@ def risk(
         project.notify(
             "Every trial is the same: no job has recorded runs of different lengths. Add a [history] section."
         )
-    options = [word for key, value in changes.items() if value is not None for word in (f"--{key}", str(value))]
-    command = f"{build.heading.command('risk')} {shlex.join([*options, '--trials', str(trials), '--seed', str(seed)])}"
+    command = build.heading.command("risk", **changes, trials=trials, seed=seed)
     return Risk(build, Outcomes.joined(parts), basis, command)

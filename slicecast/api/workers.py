@@ -38,7 +38,7 @@ def _on_cluster(address: str) -> Iterator[tuple[Executor, int]]:
     try:
         from distributed import Client, KilledWorker
     except ImportError:
-        raise SlicecastError("A cluster needs Dask. Install it with: pip install 'slicecast[cluster]'") from None
+        raise SlicecastError("A cluster needs Dask. Install it with: pip install distributed") from None
     try:
         client = Client(address, timeout=_WAIT_SECONDS, set_as_default=False)
     except OSError, ValueError:

@@ -61,11 +61,11 @@ def preview(
       slicecast preview jobs.csv --slice 15m --start tomorrow -o load.html
       slicecast preview /etc/crontab /etc/cron.d --duration 7d --format csv
     """
-    from slicecast.api import project
+    from slicecast.api import opening
     from slicecast.cli.chart import show_build, show_notices
 
     check_window(window)
-    found = project.preview(
+    found = opening.preview(
         paths,
         now=session.now,
         timezone=timezone,

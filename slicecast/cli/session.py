@@ -39,7 +39,7 @@ class Session:
     _bar: Progress | None = None
 
     def project(self) -> Project:
-        from slicecast.api.project import load
+        from slicecast.api.opening import load
 
         return load(self.config, now=self.now, notify=self.notice, progress=self.progress)
 

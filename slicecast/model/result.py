@@ -1,8 +1,10 @@
 """What a build consists of."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import chain
+from os import PathLike
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +14,16 @@ from slicecast.model.calendars import Calendar
 from slicecast.model.errors import Problem
 from slicecast.model.forecast import Forecast
 from slicecast.model.jobs import JobTable
+from slicecast.model.settings import as_text, one_or_many
 from slicecast.model.simulated import Simulated
 from slicecast.model.site import Site, Timelines
 from slicecast.model.texts import Texts
 from slicecast.model.timetable import Hits, Timetable
 from slicecast.model.window import Window
+
+# From Python any forecast key can be changed, but the commands take only the window's.
+_NOT_OPTIONS = Forecast.model_fields.keys() - {"slice", "start", "duration", "end"}
+FIGURES = ("starts", "peak_running", "busy_seconds", "peak_waiting")
 
 
 class Load(NamedTuple):
@@ -107,12 +114,19 @@ class Heading:
     def title(self) -> str:
         return f"{self.name}, with the scenario {' and '.join(self.scenarios)}" if self.scenarios else self.name
 
-    def command(self, verb: str) -> str:
-        return command(verb, self.name, self.scenarios)
+    def command(self, verb: str, **options: object) -> str:
+        return command(verb, self.name, scenario=self.scenarios, **options)
 
 
-def command(verb: str, name: str, scenarios: Sequence[str] = ()) -> str:
-    return shlex.join(["slicecast", verb, name, *(word for each in scenarios for word in ("--scenario", each))])
+def command(*words: str, **options: object) -> str:
+    """As a user would type it. An option is repeated for each of several values, and left out for None."""
+    given = {key: value for key, value in options.items() if value is not None and key not in _NOT_OPTIONS}
+    pairs = (
+        (f"--{key.replace('_', '-')}", str(each) if isinstance(each, PathLike) else as_text(each))
+        for key, value in given.items()
+        for each in one_or_many(value)
+    )
+    return shlex.join(["slicecast", *words, *chain.from_iterable(pairs)])
 
 
 @dataclass(frozen=True)

@@ -94,7 +94,7 @@ def study(outlook: Outlook, found: Backtest, most: int) -> Study:
         *(figures, "both", ("forecast", "recorded")),
         [Curves(name, ints([load.figure(name) for load in found.loads]), first) for name in ("peak_running", "starts")],
         [each for each in listings if each.rows],
-        f"{command('backtest', heading.name)} --build {heading.id}",
+        command("backtest", heading.name, build=heading.id),
     )
 
 

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from slicecast.analysis.risk import FIGURES, Outcomes, percentile
+from slicecast.analysis.risk import Outcomes, percentile
 from slicecast.model.arrays import ints
+from slicecast.model.result import FIGURES
 from slicecast.model.simulated import NEVER
 from slicecast.model.wording import count, short
 from slicecast.report.figures import KeyFigure

@@ -13,19 +13,15 @@ runs need is in the other methods, for runs that are `watched`.
 """
 
 from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass
 from heapq import heapify, heappop, heappush
 
 import numpy as np
 
-from slicecast.model.arrays import Flags, Ints
+from slicecast.model.arrays import Ints
 from slicecast.model.progress import Progress
-from slicecast.model.simulated import NEVER, Simulated, Status
-from slicecast.model.site import Posting
-from slicecast.model.waits import Repeat
+from slicecast.model.simulated import NEVER, Status
 from slicecast.simulation.backlog import Backlog
-from slicecast.simulation.conditions import Conditions
+from slicecast.simulation.batch import Batch, Habits
 from slicecast.simulation.outages import Turn
 from slicecast.simulation.rulebook import SKIPPED_AS_OK
 
@@ -39,56 +35,7 @@ MOST_QUEUES_TRIED = 12  # as a run ends, for one pool; with more, the pool keeps
 type _Waiting = list[int] | Backlog
 
 
-@dataclass
-class Habits:
-    """What a watched job does beyond starting and ending, and how it stands now."""
-
-    overlap: str
-    missed: str
-    fails: bool
-    checked: bool  # has conditions
-    repeat: Repeat | None
-    down_since: int | None = None
-
-    def __post_init__(self) -> None:
-        self.held: list[int] = []  # a heap, which may still have runs that are held no more
-        self.running: set[int] = set()
-
-    @property
-    def stopped(self) -> bool:
-        return self.down_since is not None or (bool(self.running) and self.overlap in ("queue", "latest"))
-
-
-@dataclass(frozen=True)
-class Batch:
-    """The loop's input, by run unless stated. It fills in `runs`."""
-
-    runs: Simulated
-    duration: Ints
-    order: Ints  # in which runs are tried
-    order_per_second: int  # what a later due time adds to it
-    critical: Flags
-    name_rank: Ints  # by job
-    unmet: Ints  # how many of its due time, trigger and predecessors are still to come
-    timed: Flags  # its due time is one of those
-    followers: Ints  # of run r: those in followers[follower_starts[r]:follower_starts[r + 1]]
-    follower_starts: Ints
-    repeated_by: Ints  # or -1
-    queue: Ints  # the number of its needs
-    needs: list[list[tuple[int, int]]]  # by queue: each pool and quantity
-    capacities: list[int]  # by pool
-    habits: dict[int, Habits]  # by job
-    outages: dict[int, list[Turn]]  # by job
-    resizings: list[tuple[int, int, int]]  # when, the pool, and its new capacity
-    postings: list[Posting]
-    forcings: Ints  # from when it counts as OK, should it end Not OK
-    skips: Ints
-    conditions: Conditions
-    settle: Callable[[int], None]  # works out the time limits of a run that a repeat triggers
-    wanted: Ints  # the runs that must get a status
-
-
-class _Timetable:
+class _Agenda:
     """Runs in order of some instant of theirs, to be taken an instant at a time."""
 
     def __init__(self, instants: Ints, runs: Ints) -> None:
@@ -127,7 +74,7 @@ class Loop:
         self._to_try: list[_Waiting] = []  # the queues whose first run may now be able to start
         self._unblocked: list[int] = []  # the runs that may now be ready
         self._ends = [NEVER << _BITS]
-        # What the two timetables could not know beforehand.
+        # What the two agendas could not know beforehand.
         self._alarms, self._alarm_times = defaultdict[int, list[tuple[str, int]]](list), [NEVER]
         self._turns = {job: iter(turns) for job, turns in batch.outages.items()}
         for job, turns in batch.outages.items():
@@ -146,8 +93,8 @@ class Loop:
         watched = np.isin(runs.job, list(batch.habits)).tobytes()
         needs, free, users, queues, reserving = batch.needs, self._free, self._users, self._queues, self._reserving
         ends, to_try, unblocked, alarm_times = self._ends, self._to_try, self._unblocked, self._alarm_times
-        coming = _Timetable(runs.due, np.flatnonzero(batch.timed))
-        expiring = _Timetable(runs.start_by, np.flatnonzero(runs.status == WAITING))
+        coming = _Agenda(runs.due, np.flatnonzero(batch.timed))
+        expiring = _Agenda(runs.start_by, np.flatnonzero(runs.status == WAITING))
         unsettled, overdue, finished = batch.wanted[::-1].tolist(), list[int](), list[int]()
         backlogs, parked = self._backlogs, list[Backlog | None]([None] * len(queues))
         now = checkpoint = appointment = -NEVER

@@ -13,9 +13,10 @@ from slicecast.model.waits import parse_repeat
 from slicecast.model.window import Window
 from slicecast.model.zones import day_number
 from slicecast.schedules.engine import Expansion, Schedules
+from slicecast.simulation.batch import Batch, Habits
 from slicecast.simulation.conditions import Conditions
 from slicecast.simulation.horizon import horizon
-from slicecast.simulation.loop import Batch, Habits, Loop
+from slicecast.simulation.loop import Loop
 from slicecast.simulation.network import AFTER_KEYS, Network
 from slicecast.simulation.ordering import Ordering, Orders
 from slicecast.simulation.outages import outages

@@ -1,5 +1,7 @@
 """Changes that do harm and could pass for none, and changes that do none and could pass for harm."""
 
+from datetime import timedelta
+
 import pytest
 
 CHAIN = "name,schedule,duration,triggered_by,enabled,host\nload,0 22 * * *,1h,,,db1\nreport,,1h,load"
@@ -153,3 +155,9 @@ def test_a_service_that_needs_a_job_which_never_runs_is_not_all_clear(work, jobs
     verdict = work.table(table, SERVICE.replace('"report"', jobs), forecast=LIMIT).build("day").verdict
     assert verdict.startswith("All clear") == (not said)
     assert (f"The service eod needs {said}, which can never run." in verdict) == bool(said)
+
+
+def test_the_command_that_a_report_names_has_only_options_that_exist(work):
+    project = work.table(TWO, '[[scenarios."a b".rules]]\nkind = "skip"')
+    found = project.whatif("day", "a b", duration=timedelta(hours=3), where={"name": "a"}, runtime="maximum")
+    assert found.command == "slicecast whatif day 'a b' --duration 10800s"

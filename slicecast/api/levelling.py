@@ -153,7 +153,7 @@ def level(
     trials = _Trials(project, request, movers, metric, keep_going=keep_going)
     unmoved = trials.unmoved(before)
     best = min([unmoved, *trials.sound()], key=lambda tried: (tried.peak, len(tried.moves.listed)))
-    filters = [f"--where={key}={glob}" for key, each in globs(where).items() for glob in each]
+    filters = [word for key, each in globs(where).items() for glob in each for word in ("--where", f"{key}={glob}")]
     options = {"max_shift": max_shift, "metric": metric if metric != RUNNING else None, **changes}
     again = command("level", name, *filters, *["--keep-going"] * keep_going, **options)
     return Levelling(metric, movers, unmoved, best, again)

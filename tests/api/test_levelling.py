@@ -331,7 +331,7 @@ def test_output_replaces_only_its_own_unedited_scenario(work):
     work.run("level", "day", "-o", "moves.toml", "-o", "report.html", "--where", "name=j*")
     assert (
         work.load().level("day", where={"name": "j*"}).comparison.command
-        == "slicecast level day --max-shift 30m --where 'name=j*'"
+        == "slicecast level day --where 'name=j*' --max-shift 30m"
     )
     assert "lowers the peak running from 2 to 1" in (work.folder / "report.html").read_text()
     work.write("moves.toml", (work.folder / "moves.toml").read_text() + "# agreed with billing\n")

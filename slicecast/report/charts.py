@@ -49,7 +49,12 @@ class Chart:
     def plot(self) -> tuple[float, float, float, float]:
         """The left, top, right and bottom of the plotted area, in points from the top left."""
         if self.upright:
-            return 16 + 6 * (len(_amount(self._top)) + (self.kind == "pools")), 16, self.width - 20, self.height - 32
+            return (
+                16 + 6 * max(len(_amount(self._top)) + (self.kind == "pools"), 2),
+                16,
+                self.width - 20,
+                self.height - 32,
+            )
         return 100, 18, self.width - 40, self.height - 22
 
     @property

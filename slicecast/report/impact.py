@@ -72,7 +72,7 @@ def regressions(found: Difference) -> list[str]:
 
 
 def _new_breaches(found: Difference) -> Iterator[str]:
-    """Of a limit that was kept, or that is now passed in more slices. One that only moves is not new."""
+    """Of a limit that was kept, or that is now passed in more slices. One that only moves, or is flattened, is not new."""
     shared = found.shared
     known = {
         breach.figure for outlook in (found.before, *([shared.before] if shared else [])) for breach in outlook.breaches
@@ -82,11 +82,12 @@ def _new_breaches(found: Difference) -> Iterator[str]:
             yield found.after.breach_sentence(breach)
         elif shared:
             limits = getattr(shared.before.heading.forecast.limits, breach.figure), breach.limit
-            was, now = (
-                0 if most is None else int((load.figure(breach.figure) > most).sum())
+            old, new = (
+                np.maximum(load.figure(breach.figure) - most, 0) if most is not None else ints([])
                 for load, most in zip(shared.loads, limits, strict=True)
             )
-            if now > was:
+            was, now = int((old > 0).sum()), int((new > 0).sum())
+            if now > was and new.sum() > old.sum():
                 yield f"The limit on {breach.figure} is passed in {count(now, 'slice')}, not {was:,}."
 
 
@@ -224,9 +225,7 @@ def news(found: Difference, command: str) -> News:
     peak, jobs = found.shared.peaks["peak_running"] if found.shared else None, len(found.jobs)
     changed = f"{count(jobs, 'job')} changed" if jobs else "no job changed"
     figure = (
-        KeyFigure(
-            "Peak, against before", f"{peak.after - peak.before:+,}" if peak.after != peak.before else "same", changed
-        )
+        KeyFigure("Peak change", f"{peak.after - peak.before:+,}" if peak.after != peak.before else "same", changed)
         if peak
         else KeyFigure("Jobs changed", f"{jobs:,}", f"since build {found.before.heading.id}")
     )

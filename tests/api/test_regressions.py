@@ -161,3 +161,14 @@ def test_the_command_that_a_report_names_has_only_options_that_exist(work):
     project = work.table(TWO, '[[scenarios."a b".rules]]\nkind = "skip"')
     found = project.whatif("day", "a b", duration=timedelta(hours=3), where={"name": "a"}, runtime="maximum")
     assert found.command == "slicecast whatif day 'a b' --duration 10800s"
+
+
+def test_a_flatter_peak_that_is_over_the_limit_for_longer_is_no_regression(work):
+    def side(hours):
+        return (
+            "name,schedule,duration\n" + "".join(f"j{n},0 {hour} * * *,1h\n" for n, hour in enumerate(hours)),
+            "",
+            LIMIT,
+        )
+
+    assert "falls from 4 to 2" in gate(work, side([2, 2, 2, 2]), side([2, 2, 3, 3]), 0)

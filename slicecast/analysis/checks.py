@@ -22,7 +22,7 @@ from slicecast.schedules.dialects import members, own_dialect
 from slicecast.schedules.engine import Expansion, Schedules
 from slicecast.schedules.kinds import LIKE_DATE_TIME, SKIP_OR_FIRST, Pattern, Schedule
 from slicecast.schedules.words import describe
-from slicecast.simulation.gaps import shortest_gaps
+from slicecast.simulation.gaps import gaps_of
 from slicecast.simulation.network import Network
 
 _LONG_STEP = re.compile(r"\*/(?:6[1-9]|[7-9]\d|\d{3,}) |\S+ \*/(?:2[5-9]|[3-9]\d|\d{3,})(?: \S+){3}$")
@@ -85,7 +85,7 @@ def check_jobs(jobs: JobTable, schedules: Schedules, now: int) -> Iterator[Findi
         ),
     )
 
-    gaps = shortest_gaps(Expansion(jobs, schedules, now, now + 70 * DAY).timetable(), np.arange(len(jobs)))
+    gaps = gaps_of(Expansion(jobs, schedules, now, now + 70 * DAY).timetable(), np.arange(len(jobs))).shortest
     overlap = jobs.keys["overlap"]
     yield from each(
         "warning",
@@ -129,8 +129,7 @@ def check_batch(network: Network, schedules: Schedules, now: int) -> Iterator[Fi
             )
             for job in np.flatnonzero((codes == code) & jobs.forecastable):
                 yield Finding("warning", "never-starts", jobs.keys.problem(job, message))
-    for (_, event), waiting in network.outside_events.items():
-        yield Finding("note", "outside-event", jobs.keys.problem(waiting[0], f"waits for {event}, which no job adds."))
+    yield from _outside_events(network)
     if not network.site.services:
         return
     upcoming, clock = next_runs(jobs, schedules, now), Clock(parse_zone(network.site.timezone))
@@ -150,6 +149,20 @@ def check_batch(network: Network, schedules: Schedules, now: int) -> Iterator[Fi
                 "deadline",
                 Problem("", 0, "service {}: for a first run due {}, the deadline is {}.".format(name, *times)),
             )
+
+
+def _outside_events(network: Network) -> Iterator[Finding]:
+    keys = network.jobs.keys
+    adders = {name: jobs[0] for (_, name), jobs in network.posters["adds"].items()} if network.outside_events else {}
+    for (_, event), (waiting, *_) in network.outside_events.items():
+        if event in adders:
+            message = (
+                f"waits for {event}, which only a job of another server adds, {keys['name'][adders[event]]}. "
+                "It is taken to come from outside. If the servers share it, list it in `global_events`."
+            )
+            yield Finding("warning", "outside-event", keys.problem(waiting, message))
+        else:
+            yield Finding("note", "outside-event", keys.problem(waiting, f"waits for {event}, which no job adds."))
 
 
 def _why_idle(jobs: JobTable, row: int, now: int) -> str:

@@ -42,7 +42,7 @@ def resolve(
 ) -> tuple[list[Request], Estate]:
     """The forecasts that can be made, and the estate with what stops the others among its faults."""
     file, estate, network = inputs.file, inputs.estate, inputs.network
-    requests, faults, warnings = [], list(estate.faults), list(estate.remarks.warnings)
+    requests, faults, warnings = [], [*estate.faults, *network.unknown_pools()], list(estate.remarks.warnings)
     # While a file cannot be read, its jobs and labels are not known, so nothing can be said to lack them.
     all_read = not estate.faults and (keep_going or not estate.unreadable)
     if all_read and not estate.jobs.forecastable.any():

@@ -24,6 +24,7 @@ EARLIEST, LATEST = -(1 << 40), 1 << 40
 # Columns beside the job keys: the name before it was made unique, and why a job has no forecast.
 PROGRAM, NOT_FORECAST = "program", "not_forecast"
 DURATION_FROM = "duration_from"  # override, scenario or history, where the job's own duration is not used
+DUMMY = "dummy"  # as that: the job is never submitted, so only an override of its exact name gives it a run time
 NOT_MODELLED = "not_modelled"  # what may change its timing and is not in the forecast, parted by "; "
 SCHEDULE_PLACE = "schedule_place"  # file:line, where the schedule is not in the job's own file
 PACED_FROM_END = "paced_from_end"  # its interval begins when its last run ends

@@ -72,7 +72,7 @@ def regressions(found: Difference) -> list[str]:
 
 
 def _new_breaches(found: Difference) -> Iterator[str]:
-    """Of a limit that was kept, or that is now passed in more slices. One that only moves, or is flattened, is not new."""
+    """Of a limit that was kept, or is now passed in more slices. One that only moves, or flattens, is not new."""
     shared = found.shared
     known = {
         breach.figure for outlook in (found.before, *([shared.before] if shared else [])) for breach in outlook.breaches

@@ -11,7 +11,7 @@ from slicecast.model.rules import ForceOkRule, RuntimeRule, SkipRule, TimeFrameR
 from slicecast.model.timetable import Timetable
 from slicecast.model.waits import parse_time_limit
 from slicecast.model.window import Window
-from slicecast.simulation.gaps import shortest_gaps
+from slicecast.simulation.gaps import gaps_of
 from slicecast.simulation.network import Network
 from slicecast.simulation.outages import outages
 from slicecast.simulation.statistics import RunTimes
@@ -32,7 +32,8 @@ def looped_jobs(network: Network, times: RunTimes, timetable: Timetable, window:
     looped |= rules.matched(TimeFrameRule) | rules.matched(SkipRule) | rules.matched(RuntimeRule, lambda r: r.calendar)
     looped |= rules.matched(ForceOkRule) & jobs.flag("fails")
     guarded = np.flatnonzero(~looped & network.guards_overlap)
-    looped[guarded] = np.maximum(jobs.duration[guarded], 1) > shortest_gaps(timetable, guarded)
+    shortest, crowded = gaps_of(timetable, guarded)
+    looped[guarded] = crowded | (np.maximum(jobs.duration[guarded], 1) > shortest)
     return looped & jobs.forecastable
 
 

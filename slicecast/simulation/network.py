@@ -24,7 +24,7 @@ from slicecast.model.waits import (
     parse_repeat,
     parse_waits,
 )
-from slicecast.model.wording import quote, suggest
+from slicecast.model.wording import count, quote, suggest
 from slicecast.simulation.rulebook import Rulebook
 
 AFTER_KEYS = ("after", "after_if_scheduled", "ordered_by")
@@ -248,7 +248,7 @@ class Network:
         return flags
 
     def problems(self) -> list[Problem]:
-        return [*self._unknown_jobs(), *self._unknown_pools(), *self._cycle(), *self._endless_repeats()]
+        return [*self._unknown_jobs(), *self._cycle(), *self._endless_repeats()]
 
     def _unknown_jobs(self) -> Iterator[Problem]:
         for key, links in self.links.items():
@@ -256,19 +256,28 @@ class Network:
                 for name in self._names(self.jobs.keys[key][job]):
                     if name not in self.rows:
                         advice = (
-                            suggest(name, self.rows) if place < _MOST_SUGGESTIONS and len(self.rows) < 20_000 else ""
+                            suggest(name, (n for n, row in self.rows.items() if row != job))
+                            if place < _MOST_SUGGESTIONS and len(self.rows) < 20_000
+                            else ""
                         )
                         yield self.jobs.keys.problem(job, f"{key}: there is no job {quote(name)}. {advice}".strip())
 
-    def _unknown_pools(self) -> Iterator[Problem]:
+    def unknown_pools(self) -> Iterator[Problem]:
+        """Each is told once, at the first job that needs it."""
         codes, demands = self.demands
+        lacking: dict[str, list[int]] = {}
         for code, demand in enumerate(demands):
             for pool in demand:
                 if pool not in self.site.pools and pool not in MEASURED and not pool.startswith(LOCK):
-                    lines = f"[pools] {json.dumps(pool, ensure_ascii=False)} = N"
-                    advice = f"{suggest(pool, self.site.pools)} To declare it, add its size: {lines}".strip()
-                    for job in np.flatnonzero((codes == code) & self.jobs.forecastable):
-                        yield self.jobs.keys.problem(job, f"needs: there is no pool {quote(pool)}. {advice}")
+                    lacking.setdefault(pool, []).append(code)
+        for pool, own in lacking.items():
+            if len(jobs := np.flatnonzero(np.isin(codes, own) & self.jobs.forecastable)):
+                others = f", here or for {count(len(jobs) - 1, 'more job')}" * (len(jobs) > 1)
+                advice = f"{suggest(pool, self.site.pools)} To declare it, add its size:".strip()
+                lines = f"[pools]\n{json.dumps(pool, ensure_ascii=False)} = 1"
+                yield self.jobs.keys.problem(
+                    jobs[0], f"needs: there is no pool {quote(pool)}{others}. {advice}\n{lines}"
+                )
 
     def _cycle(self) -> Iterator[Problem]:
         stuck = np.ones(len(self.jobs), np.bool_)

@@ -10,7 +10,7 @@ import numpy as np
 from slicecast.model.arrays import Flags, Ints, ints
 from slicecast.model.clock import Clock
 from slicecast.model.durations import DAY
-from slicecast.model.jobs import DURATION_FROM, JobTable, Keys
+from slicecast.model.jobs import DUMMY, DURATION_FROM, JobTable, Keys
 from slicecast.model.limits import MAX_SECONDS
 from slicecast.model.moments import parse_clock_time
 from slicecast.model.rules import (
@@ -61,6 +61,8 @@ class Rulebook:
     def matches(self, rule: JobRule) -> Flags:
         if id(rule) not in self._matches:
             found = self._jobs.keys.matching(rule.where) & self._jobs.forecastable
+            if isinstance(rule, RuntimeRule):
+                found &= ~self._jobs.keys[DURATION_FROM].test(DUMMY.__eq__)
             self._matches[id(rule)] = found & self._confirmed if isinstance(rule, ConfirmRule) else found
         return self._matches[id(rule)]
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from slicecast.model.arrays import Ints, edges, ints
 from slicecast.model.errors import BadValueError, Problem
-from slicecast.model.jobs import DURATION_FROM, PROGRAM, Keys, Where
+from slicecast.model.jobs import DUMMY, DURATION_FROM, PROGRAM, Keys, Where
 from slicecast.model.keys import column_of
 from slicecast.model.texts import Texts
 from slicecast.sources.settings import Override
@@ -34,11 +34,19 @@ def apply_overrides(keys: Keys, overrides: Overrides) -> tuple[list[Problem], li
             continue
         if not len(rows):
             idle.append(place._replace(message="this override matches no job. Check its `where`."))
+        timed = rows
+        if override.set.duration and DUMMY in keys[DURATION_FROM].values and not _names_jobs(override.where):
+            timed = rows[~keys[DURATION_FROM].take(rows).test(DUMMY.__eq__)]
         for column, value in override.set.cells().items():
-            editor.put(column, rows, value)
+            editor.put(column, timed if column == "duration" else rows, value)
         if override.set.duration:
-            editor.put(DURATION_FROM, rows, "override")
+            editor.put(DURATION_FROM, timed, "override")
     return idle, faults
+
+
+def _names_jobs(where: Where) -> bool:
+    globs = where.get("name", ())
+    return bool(globs) and all(globs) and not any(_WILDCARD.search(_ESCAPED.sub("", glob)) for glob in globs)
 
 
 class _Index:
@@ -66,12 +74,11 @@ class _Editor:
         self._indexes: list[_Index] = []
 
     def matching(self, where: Where) -> Ints:
-        globs = where.get("name", ())
-        if not globs or not all(globs) or any(_WILDCARD.search(_ESCAPED.sub("", glob)) for glob in globs):
+        if not _names_jobs(where):
             return np.flatnonzero(self._keys.matching(where))
         self._indexes = self._indexes or [_Index(self._keys["name"]), _Index(self._keys[PROGRAM])]
         # A glob also matches itself.
-        names = {*globs, *(_ESCAPED.sub(r"\1", glob) for glob in globs)}
+        names = {*where["name"], *(_ESCAPED.sub(r"\1", glob) for glob in where["name"])}
         rows = ints(list({row for index in self._indexes for name in names for row in index.rows(name)}))
         if not (others := {key: value for key, value in where.items() if key != "name"}):
             return rows

@@ -251,3 +251,10 @@ def test_a_status_as_people_type_it(work, status):
 def test_an_event_that_is_deleted_once_it_has_served(work, rows, expected):
     build = work.table(f"{COLUMNS}adds,waits_for,deletes\na,0 1 * * *,1h,e\n{rows}").build("day")
     assert times(build) == ["a 01 01:00", *expected]
+
+
+@pytest.mark.parametrize("hours", ["2,3", "1,2,3", "2,3,4", "0-4"])
+def test_overlap_acts_on_a_run_that_the_clock_change_moves_onto_another(work, hours):
+    project = work.table(f'{COLUMNS}overlap\na,"0 {hours} * * *",10m,skip', head='timezone = "America/New_York"')
+    runs = project.build("day", start="2027-03-14").runs()
+    assert sorted(runs.status[runs.due.dt.hour == 3]) == ["ok", "skipped"]

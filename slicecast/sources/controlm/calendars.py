@@ -44,12 +44,18 @@ def shifts_first(when: When) -> bool:
 
 
 class Library:
-    """A calendar of the project file beats an exported one of its name."""
+    """A calendar of the project file beats an exported one of its name. One with only a `valid_until` extends it."""
 
     def __init__(self, project: Mapping[str, Calendar], exported: Mapping[tuple[str, str], Calendar | When]) -> None:
-        self._project, self._exported = project, exported
-        self.calendars = dict(project)
-        for (_, name), calendar in exported.items():
+        self._project, self._exported = dict(project), dict(exported)
+        for (server, name), calendar in exported.items():
+            given = project.get(name)
+            if given and given.valid_until and given == Calendar(name, weekdays=(), valid_until=given.valid_until):
+                self._project.pop(name, None)
+                if isinstance(calendar, Calendar):
+                    self._exported[server, name] = replace(calendar, valid_until=given.valid_until)
+        self.calendars = dict(self._project)
+        for (_, name), calendar in self._exported.items():
             if isinstance(calendar, Calendar):
                 self.calendars.setdefault(name, calendar)
         self._opened: list[str] = []
@@ -65,15 +71,23 @@ class Library:
     def days(self, when: When, context: Context) -> Calendar:
         """NEVER if the rule chooses no date. A job is ordered only on days when its SMART folder is."""
         own = self._criteria(when, context)
-        included = [self._rule_based(name, context) for name in when.included if name != PARENT or context.parent]
-        if included and when.and_included:
-            own = _combined("and", [self._criteria(_all_if_none(when), context), _combined("or", included)])
-        elif context.parent and PARENT in when.included:
-            own = context.parent
-        elif included:
-            own = _combined("or", [own, *included])
+        if included := [self._rule_based(name, context) for name in when.included if name != PARENT or context.parent]:
+            own = self._with_included(own, _combined("or", included), when, context)
         kept = _combined("and", [context.parent or ALWAYS, own])
         return _combined("except", [kept, *(self._rule_based(name, context) for name in when.excluded)])
+
+    def _with_included(self, own: Calendar, included: Calendar, when: When, context: Context) -> Calendar:
+        """An active period bounds all the days. A confirmation calendar acts on the job's own, if it has any."""
+        days, named = {*when.month_days, *when.week_days}, when.month_calendar or when.week_calendar or when.dates
+        if not named and (not days or (when.and_included and days == {*ALL})):
+            months = (when.and_included and when.months) or ALL
+            return self._criteria(when._replace(month_days=ALL, week_days=(), months=months), context, included)
+        if when.and_included:
+            return _combined("and", [own, included])
+        period = When(ALL, since=when.since, until=when.until, inactive=when.inactive)
+        if context.parent and PARENT in when.included:
+            return self._criteria(period, context, context.parent)
+        return _combined("or", [own, self._criteria(period, context, included)])
 
     def _rule_based(self, name: str, context: Context) -> Calendar:
         if name == PARENT:
@@ -102,8 +116,12 @@ class Library:
             self._opened.pop()
         return replace(days, name=name) if isinstance(days, Criteria) else days
 
-    def _criteria(self, when: When, context: Context) -> Calendar:
+    def _criteria(self, when: When, context: Context, among: Calendar = ALWAYS) -> Calendar:
+        """`among` takes the place of the month days."""
+        if among is NEVER:
+            return NEVER
         by_month = self._side(when.month_days, when.month_calendar, when, context, weekly=False)
+        by_month = by_month if among is ALWAYS else Side((), every=True, working=among)
         by_week = self._side(when.week_days, when.week_calendar, when, context, weekly=True)
         sides, whole = [side for side in (by_month, by_week) if side], Side((), every=True, working=None)
         months = _months(when.months)
@@ -162,13 +180,6 @@ class Library:
             )
         confirmed = self._named(when.confirmation, context) if when.confirmation else None
         return Confirmation(confirmed, roll, shift, shifts_first(when))
-
-
-def _all_if_none(when: When) -> When:
-    """Under AND, days that are not given restrict nothing."""
-    if when.month_days or when.week_days or when.month_calendar or when.week_calendar or when.dates:
-        return when
-    return when._replace(month_days=ALL, months=when.months or ALL)
 
 
 def _months(names: tuple[str, ...]) -> tuple[int, ...]:

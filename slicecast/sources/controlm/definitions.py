@@ -51,6 +51,10 @@ class Unmodelled(StrEnum):
     CYCLES_ON = "cycles on the further days that it is kept active"
     CYCLE_EVENT = "how often an event from outside lets it cycle (it is taken to be there each time)"
     SEQUENCE = "an interval sequence's drift (the intervals are counted from its first due time)"
+    DAILY_JOB = "times that count from its ordering by a job (they count from the New Day; give the User Daily a time)"
+    DAILY_DEADLINE = "its service, whose deadline counts from its ordering by a job (give the User Daily a time)"
+    TOLERANCE = "a To time within the tolerance of its last listed time (the tolerance counts)"
+    STUCK = "the wait for a job that is ordered but can never start (it goes on without)"
     DAILY_ZONE = "a User Daily's time in another zone than the server's (the job's is used)"
 
 

@@ -64,6 +64,10 @@ _UNMODELLED = {
 }
 _RARE = frozenset((*_FLAGS, *_UNMODELLED, *CYCLE_KEYS, "OrderMethod", "AdjustEvents", "ReferencePath"))
 _READ = _RARE | WHEN_KEYS | {*_TEXTS, *ARRAYS, "Type", "Name", "Event", "Events", "Sequence", "Included", "Excluded"}
+_STRAYS = {
+    **dict.fromkeys(WHEN_KEYS - {"DaysKeepActive"}, "belongs inside When"),
+    **{slip: f"should be {key}" for key in ("When", *CYCLE_KEYS) for slip in (key.lower(), key.upper(), key + "s")},
+}
 _NO_BEARING = ("Notify", "Action", "Tag", "JobTag", "ConnectionProfile", "Driver", "SiteStandard", "FolderClientData")
 _FOR_FOLDERS_TOO = ("ControlmServer", "OrderMethod", "AdjustEvents")
 
@@ -184,9 +188,17 @@ class _Reading:
             own.window = text(when, "FromTime"), text(when, "ToTime")
             when["FromTime"] = when["ToTime"] = None
             if not (found := self._whens.get(key := repr(when))):
-                found = self._whens[key] = read_when(when), is_by_hand(when), inline_calendars(when), unknown_keys(when)
+                found = self._whens[key] = (
+                    read_when(when),
+                    is_by_hand(when),
+                    inline_calendars(when),
+                    unknown_keys(when, "When"),
+                )
             own.when, own.by_hand, own.calendars, unknown = found
             own.unmodelled += unknown
+            own.days_kept = own.days_kept or own.when.days_kept
+        if not _STRAYS.keys().isdisjoint(given):
+            _refuse_strays(given)
         if not _RARE.isdisjoint(given):
             _read_rare(own, given)
         if (kind := given["Type"]) == "Job:Dummy":
@@ -234,6 +246,13 @@ def _with_defaults(outer: Object, given: Object) -> Object:
     }
 
 
+def _refuse_strays(given: Object) -> None:
+    """A folder's job may have any name."""
+    for key in sorted(_STRAYS.keys() & given.keys()):
+        if not (type(given[key]) is dict and "Type" in given[key]):
+            raise BadValueError(f"the key {quote(key)} {_STRAYS[key]}.")
+
+
 def _read_rare(own: Definition, given: Object) -> None:
     for key in sorted(_RARE.intersection(given)):
         if key in _FLAGS:
@@ -241,6 +260,7 @@ def _read_rare(own: Definition, given: Object) -> None:
         elif key in _UNMODELLED:
             own.unmodelled += (_UNMODELLED[key],) * flag(given, key)
         elif key in CYCLE_KEYS:
+            own.unmodelled += unknown_keys(section(given, key), key)
             own.cycle = read_cycle(given, key) if section(given, key) else own.cycle
         elif key == "ReferencePath":
             own.unmodelled += (Unmodelled.REFERENCE,) * bool(text(given, key))

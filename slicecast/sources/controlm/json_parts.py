@@ -34,7 +34,9 @@ def _event(given: Object) -> Event:
 
 
 def _events(given: Object) -> tuple[Event | str, ...]:
-    if type(items := once_each(given).get("Events", [])) is not list or not {*map(type, items)} <= {str, dict}:
+    if type(items := once_each(given).get("Events", None if "Event" in given else [])) is not list or not {
+        *map(type, items)
+    } <= {str, dict}:
         raise BadValueError('Events must be a list, like [{"Event": "ready"}].')
     return tuple([_event(item) if type(item) is dict else _operator_or_event(item.strip()) for item in items])
 
@@ -62,7 +64,7 @@ def _read_lock(own: Definition, name: str, given: Object) -> None:
 
 
 def read_if(own: Definition, given: Object) -> None:
-    on_success = text(given, "CompletionStatus").upper() in ("OK", "ANY", "0", "=0")
+    on_success = actions.holds_on_success(text(given, "CompletionStatus"))
     for _, action in members(given):
         if (kind := text(action, "Type")) in ("Event:Add", "Event:Delete"):
             actions.post(own, _event(action), adds=kind == "Event:Add", on_success=on_success)

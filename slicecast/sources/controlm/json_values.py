@@ -23,6 +23,14 @@ CYCLE_KEYS = frozenset(("Rerun", "RerunIntervals", "RerunSpecificTimes"))
 _DAY_KEYS = frozenset(("MonthDays", "WeekDays", "MonthDaysCalendar", "WeekDaysCalendar", "SpecificDates"))
 WHEN_KEYS = _DAY_KEYS | {"Months", "DaysRelation", "StartDate", "EndDate", "ActivePeriod", "Schedule", "FromTime"}
 WHEN_KEYS |= {"ToTime", "ConfirmationCalendars", "RuleBasedCalendars", "DaysKeepActive"}
+_KNOWN = {
+    "When": WHEN_KEYS,
+    "RuleBasedCalendars": frozenset(("Included", "Excluded", "Relationship")),
+    "ConfirmationCalendars": frozenset(("Calendar", "ExceptionPolicy", "ShiftBy")),
+    **dict.fromkeys(
+        CYCLE_KEYS, frozenset(("Every", "Units", "Intervals", "At", "From", "Times", "Tolerance", "RerunMember"))
+    ),
+}
 
 
 def text(given: Object, key: str) -> str:
@@ -68,13 +76,20 @@ def once_each(given: Object) -> Object:
     return given
 
 
-def unknown_keys(when: Object) -> tuple[str, ...]:
+def unknown_keys(given: Object, title: str) -> tuple[str, ...]:
     """As things that are not modelled. A near miss is more likely a slip than a newer version's key."""
-    for key in (unknown := sorted(when.keys() - WHEN_KEYS - {"Comment"})):
-        known = {name.lower(): name for name in WHEN_KEYS}
+    # A rule-based calendar may be defined beside the lists of them.
+    unknown = sorted(key for key in given.keys() - _KNOWN[title] - {"Comment"} if not _is_calendar(given[key]))
+    for key in unknown:
+        known = {name.lower(): name for name in _KNOWN[title]}
         if nearest := difflib.get_close_matches(key.lower(), known, n=1, cutoff=0.88):
-            raise BadValueError(f"When has the unknown key {quote(key)}. Did you mean {known[nearest[0]]!r}?")
-    return tuple(f"its When's key {quote(key)}".replace(";", ",") for key in unknown)
+            raise BadValueError(f"{title} has the unknown key {quote(key)}. Did you mean {known[nearest[0]]!r}?")
+    inner = (what for key in sorted(_KNOWN.keys() & given.keys()) for what in unknown_keys(section(given, key), key))
+    return *(f"its {title}'s key {quote(key)}".replace(";", ",") for key in unknown), *inner
+
+
+def _is_calendar(value: object) -> bool:
+    return type(value) is dict and bool(value.keys() & {"When", "Type"})
 
 
 def read_when(when: Object) -> When:

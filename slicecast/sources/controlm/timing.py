@@ -28,6 +28,7 @@ class Timing(NamedTuple):
     can_wait: bool = False
     dummy: bool = False
     consumes: bool = False  # an event, so that each cycle waits for it anew
+    ordered_by_job: bool = False
 
 
 class Times(NamedTuple):
@@ -76,15 +77,21 @@ def times_of(timing: Timing, day_start: int) -> Times:
 
 
 def _unmodelled(timing: Timing, frame: _Frame) -> tuple[str, ...]:
-    lingers = bool(timing.days_kept and timing.can_wait and not timing.cycle)
+    cycle = timing.cycle
+    lingers = bool(timing.days_kept and timing.can_wait and not cycle)
     reopens = any(until != LIFTED and (since or until) for since, until in timing.windows)
     found = {
         Unmodelled.SPANS_NEW_DAY: frame.spans_new_day,
         Unmodelled.REOPENS: lingers and reopens,
         Unmodelled.KEPT_LONG: lingers and frame.to is None and timing.days_kept > MAX_DAYS_KEPT,
-        Unmodelled.CYCLES_ON: timing.cycle and timing.days_kept,
+        Unmodelled.CYCLES_ON: cycle and timing.days_kept,
+        Unmodelled.DAILY_JOB: timing.ordered_by_job and cycle and _is_listed(cycle),
     }
     return tuple(what for what, applies in found.items() if applies)
+
+
+def _is_listed(cycle: Cycle) -> bool:
+    return bool(cycle.at or len(set(cycle.intervals)) > 1 or cycle.counted_from.lower().startswith("t"))
 
 
 def _cycled(times: Times, timing: Timing, cycle: Cycle, due: int, last: int, day_start: int) -> Times:
@@ -95,8 +102,14 @@ def _cycled(times: Times, timing: Timing, cycle: Cycle, due: int, last: int, day
         listed = sorted({(values.time_of_day(text, "the cycle's time") - day_start) % DAY for text in cycle.at})
         if not (listed := [at for at in listed if due <= at <= last or at + DAY <= last][runs]):
             return Times(not_forecast=_NO_TIME_LEFT)
-        tolerance = format_seconds(values.whole(cycle.tolerance, "the tolerance", 0, 999) * MINUTE)
-        return times._replace(schedule=_schedule(listed, day_start), start_by=tolerance, overlap="queue")
+        tolerance = values.whole(cycle.tolerance, "the tolerance", 0, 999) * MINUTE
+        allowed = {min(tolerance, last - at) for at in listed}
+        return times._replace(
+            schedule=_schedule(listed, day_start),
+            start_by=format_seconds(max(allowed)),
+            overlap="queue",
+            unmodelled=times.unmodelled + (Unmodelled.TOLERANCE,) * (len(allowed) > 1),
+        )
     counted_from = {"": "start", "s": "start", "e": "end", "t": "target"}.get(word := cycle.counted_from.lower(), word)
     if counted_from not in ("start", "end", "target"):
         raise BadValueError(f"a cycle cannot count from {quote(cycle.counted_from)}. Use Start, End or Target.")

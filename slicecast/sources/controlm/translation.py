@@ -9,7 +9,7 @@ from itertools import chain
 from slicecast.model.arrays import ints
 from slicecast.model.calendars import Calendar
 from slicecast.model.errors import BadValueError, InputError, Problem
-from slicecast.model.jobs import NOT_FORECAST, NOT_MODELLED, Keys
+from slicecast.model.jobs import DUMMY, DURATION_FROM, NOT_FORECAST, NOT_MODELLED, Keys
 from slicecast.model.keys import LABEL
 from slicecast.model.moments import parse_clock_time
 from slicecast.model.site import Service
@@ -114,7 +114,17 @@ class _Cells:
 
     COLUMNS = (
         *(NOT_FORECAST, "adds", "schedule", "start_by", "repeat", "overlap", "calendar", "timezone", "duration"),
-        *("ordered_by", "after", "after_if_scheduled", "waits_for", "deletes", "confirm", "needs", "locks"),
+        *(
+            DURATION_FROM,
+            "ordered_by",
+            "after",
+            "after_if_scheduled",
+            "waits_for",
+            "deletes",
+            "confirm",
+            "needs",
+            "locks",
+        ),
         *("priority", "critical", NOT_MODELLED),
     )
 
@@ -122,6 +132,7 @@ class _Cells:
         self._prefix, self._zones, self._by_server = file.prefix, file.source.time_zones, by_server
         self._times = cache(lambda timing, day_start: times_of(Timing(*timing), parse_clock_time(day_start)))
         self._needs, self._locks = cache(_needs), cache(_locks)
+        self._stuck: set[str] = set()
         self.services: list[tuple[str, Service]] = []
 
     def of(self, job: Job, day_start: str) -> tuple[str, ...]:
@@ -144,12 +155,19 @@ class _Cells:
             bool(linked or own.pools or own.locks or confirm),
             own.dummy,
             bool(own.deletes and job.cycle and consumed(own)),
+            bool(scope.ordered_by),
         )
         times: Times = self._times(timing, day_start)
         needs, patterns = self._needs(own.pools)
         unmodelled = job.unmodelled + times.unmodelled + patterns
         if zone and scope.ordered_at is not None:
             unmodelled += (Unmodelled.DAILY_ZONE,)
+        if times.not_forecast:
+            self._stuck.add(job.name)
+        elif self._stuck and not self._stuck.isdisjoint(job.after_if_scheduled):
+            unmodelled += (Unmodelled.STUCK,)
+        if (deadline := own.deadline) and deadline.from_ordering and scope.ordered_by:
+            deadline, unmodelled = None, (*unmodelled, Unmodelled.DAILY_DEADLINE)
         cells = (
             times.not_forecast,
             ", ".join(job.adds),
@@ -160,6 +178,7 @@ class _Cells:
             job.calendar,
             zone and self._zone(zone),
             "0s" if own.dummy else "",
+            DUMMY if own.dummy else "",
             scope.ordered_by,
             scope.after and self._prefix + scope.after,
             ", ".join([self._prefix + name for name in job.after_if_scheduled]) if job.after_if_scheduled else "",
@@ -172,9 +191,9 @@ class _Cells:
             "true" if own.critical else "",
             "; ".join(dict.fromkeys(unmodelled)) if unmodelled else "",
         )
-        if own.deadline and not times.not_forecast:
-            service = service_of(self._prefix + job.name, own.deadline, Timing(*timing), parse_clock_time(day_start))
-            self.services.append((self._prefix + (own.deadline.service or job.name), service))
+        if deadline and not times.not_forecast:
+            service = service_of(self._prefix + job.name, deadline, Timing(*timing), parse_clock_time(day_start))
+            self.services.append((self._prefix + (deadline.service or job.name), service))
         return cells
 
     def _zone(self, code: str) -> str:
@@ -217,7 +236,8 @@ def _problems(file: SourceFile, jobs: list[Job]) -> list[Problem]:
     for job in jobs:
         if job.fault:
             problem = Problem(file.name, job.own.line, str(job.fault), file.prefix + job.name)
-            (lacking[problem.message] if isinstance(job.fault, values.MissingError) else problems).append(problem)
+            is_shared = isinstance(job.fault, values.MissingError) or job.fault is job.scope.fault
+            (lacking[problem.message] if is_shared else problems).append(problem)
     for first, *others in lacking.values():
         problems.append(first._replace(job=first.job + f" and {count(len(others), 'more job')}" * bool(others)))
     return problems

@@ -51,7 +51,6 @@ _ACTIONS = {
     **dict.fromkeys(("SPCYC", "DOSTOPCYCLIC"), Unmodelled.STOPS_CYCLE),
     **dict.fromkeys(("NOTOK", "DONOTOK"), Unmodelled.SETS_NOT_OK),
 }
-_SUCCESS = re.compile(r"OK|\*|COMPSTAT\s*(?:=|EQ)\s*0+")
 
 
 def read(file: SourceFile) -> Export:
@@ -177,7 +176,7 @@ class _Reading:
         actions.post(own, event, adds=sign in ("+", "ADD"), on_success=tag == "OUTCOND" or self._on_success)
 
     def _read_on(self, _: Definition, __: str, given: Attributes) -> None:
-        self._on_success = given.get("STMT", "*") == "*" and bool(_SUCCESS.fullmatch(given.get("CODE", "").upper()))
+        self._on_success = given.get("STMT", "*") == "*" and actions.holds_on_success(given.get("CODE", ""))
 
     def _read_action(self, own: Definition, tag: str, given: Attributes) -> None:
         actions.act(own, _ACTIONS.get(given.get("ACTION", tag).upper()), on_success=self._on_success)

@@ -89,7 +89,7 @@ def read_when(found: tuple[str | None, ...], of_job: bool) -> When:
     if not given.keys() & {*DAY_KEYS, *MONTHS}:
         if not (given.get("CONFCAL") or given.get("ACTIVE_FROM") or given.get("ACTIVE_TILL")):
             return NO_RULE
-        given["DAYS"] = "ALL"
+        given |= {"DAYS": "ALL", "TAG_RELATIONSHIP": "A"}
     months = {month: _flag(given, month) for month in MONTHS if month in given}
     relationship = "RULE_BASED_CALENDAR_RELATIONSHIP" if "TAG_RELATIONSHIP" not in given else "TAG_RELATIONSHIP"
     return When(

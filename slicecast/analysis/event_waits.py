@@ -32,7 +32,8 @@ class EventWaits:
 
     def of(self, event: Event, suffix: str, run: int) -> Wait:
         text, day = f"waits for the event {event[1]}{f'@{suffix}' * bool(suffix)}", self._index.event_day(run, suffix)
-        ready, posts = int(self._runs.ready[run]), sorted(self._posts(event, day))
+        ready, begin = int(self._runs.ready[run]), self._plan.begin
+        posts = sorted(p for p in self._posts(event, day) if p.place or p.at >= begin or p.day >= self._first_day)
         by_then = min(ready, int(self._runs.start_by[run]))
         adds, deletes = [p for p in posts if not p.deletes], [p for p in posts if p.deletes and p.at <= by_then]
         if event in self._network.outside_events:

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import date
 from typing import NamedTuple
 
 import numpy as np
 
 from slicecast.analysis.load import measure
-from slicecast.analysis.services import service_day
+from slicecast.analysis.services import ServiceDay, service_day
 from slicecast.model import VERSION
 from slicecast.model.arrays import Flags, Ints, ints
+from slicecast.model.durations import DAY
 from slicecast.model.errors import SlicecastError
 from slicecast.model.jobs import PACED_FROM_END, JobTable
 from slicecast.model.limits import MAX_SIMULATED_RUNS
@@ -18,6 +18,7 @@ from slicecast.model.progress import silent
 from slicecast.model.result import FIGURES, Plan, Remarks
 from slicecast.model.simulated import NEVER, Simulated
 from slicecast.model.site import Site
+from slicecast.model.waits import parse_time_limit
 from slicecast.model.window import Window
 from slicecast.model.zones import day_number
 from slicecast.schedules.engine import Schedules
@@ -56,7 +57,7 @@ class Trials:
     times: DrawnTimes
     shown: Flags
     window: Window
-    services: list[tuple[str, date]]
+    services: list[ServiceDay]  # as forecast
     seed: int
     version: str = VERSION
 
@@ -92,10 +93,15 @@ class Trials:
 
         runs, ended_ok = plan.simulated, plan.simulated.ended_ok
         index, days = RunIndex(runs, len(plan.jobs)), []
-        for name, order_date in self.services:
+        for name, order_date, *_ in self.services:
             own = index.of_all(network.service_jobs[name])
             own = own[(runs.due[own] >= plan.begin) & (runs.day[own] == day_number(order_date))]
             days.append(service_day(plan, name, own, ended_ok))
         ends = ints([0 if not day else NEVER if day.end is None else day.end for day in days])
-        late = ends > ints([day.deadline if day else 0 for day in days])
+        deadlines = ints([day.deadline if day else 0 for day in days])
+        late = ends > deadlines
+        # A drawn start may fall at the other end of the order date. Its end is then told as against the usual deadline.
+        days_off = (deadlines - ints([usual.deadline for usual in self.services]) + DAY // 2) // DAY
+        on_clock = [parse_time_limit(self.site.services[usual.service].deadline).on_clock for usual in self.services]
+        ends -= DAY * days_off * ints(on_clock) * ((ends > 0) & (ends < NEVER))
         return Outcomes(ints([load.figure(name) for name in FIGURES])[..., None], ends[:, None], ints(late)[:, None])

@@ -1,12 +1,16 @@
 """Each job's next run."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
-from slicecast.model.arrays import Ints
+from slicecast.model.arrays import Flags, Ints, ints
+from slicecast.model.calendars import Calendar
 from slicecast.model.durations import DAY
 from slicecast.model.jobs import LATEST, JobTable
 from slicecast.model.limits import MAX_SECONDS
 from slicecast.schedules.engine import Expansion, Schedules
+from slicecast.simulation.network import Network
 
 
 def next_runs(jobs: JobTable, schedules: Schedules, now: int) -> Ints:
@@ -21,3 +25,11 @@ def next_runs(jobs: JobTable, schedules: Schedules, now: int) -> Ints:
         np.minimum.at(found, rows[due.owner[blocks]], due.at(blocks, passed[blocks]))
         rows = rows[found[rows] == LATEST]
     return found
+
+
+def will_run(network: Network, calendars: Mapping[str, Calendar], wanted: Ints, now: int) -> Flags:
+    """By job, and true only of these and their triggers: whether it, or a job that triggers it, has a run to come."""
+    roots, found = ints(sorted(network.roots(wanted.tolist()))), np.zeros(len(network.jobs), np.bool_)
+    jobs = network.jobs.take(roots)
+    found[roots] = next_runs(jobs, Schedules.of(jobs, calendars), now) < LATEST
+    return network.inherited(found) & network.can_run

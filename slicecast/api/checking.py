@@ -45,4 +45,6 @@ def _scenario_errors(inputs: Inputs, now: int) -> Iterator[Problem]:
     """Whether a rule lies in the window is left to the build, which may be given any."""
     for name in inputs.file.settings.scenarios:
         _, estate = resolve(inputs.under(inputs.file.scenarios([name])), {}, now)
-        yield from (*estate.faults, *estate.unreadable)
+        for problem in (*estate.faults, *estate.unreadable):
+            is_named = f"scenario {name}" in problem.message
+            yield problem if is_named else problem._replace(message=f"with the scenario {name}: {problem.message}")

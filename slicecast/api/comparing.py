@@ -45,7 +45,7 @@ def whatif(
 
 def _require_runs(found: Comparison) -> None:
     """That nothing changes is no all-clear if the rules met no run."""
-    if not impact.differs(found.difference):
+    if not impact.runs_differ(found.difference):
         plan, window = found.after.outlook.plan, found.after.heading.window
         runs = Runs.of(plan, np.flatnonzero(plan.jobs.forecastable))
         has_runs = runs.starting(window.start, window.end) + runs.under_way(window.start) > 0
@@ -58,6 +58,8 @@ def against_project(
     project: Project, name: str, other: Path, changes: Mapping[str, object], *, keep_going: bool
 ) -> Comparison:
     """What the other cannot read is left out, or no change could mend it."""
+    if not other.exists():
+        raise SlicecastError(f"There is no project file {other}. Give --against one, or the id of a build.")
     file, settings = ProjectFile.read(other), project.settings(name).changed(changes)
     ours = requests_for(
         Inputs.read(project.file, (), project.progress), {name: settings}, project.now, keep_going=keep_going

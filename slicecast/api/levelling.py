@@ -153,6 +153,8 @@ def level(
     trials = _Trials(project, request, movers, metric, keep_going=keep_going)
     unmoved = trials.unmoved(before)
     best = min([unmoved, *trials.sound()], key=lambda tried: (tried.peak, len(tried.moves.listed)))
+    for renaming in best.moves.renamings():
+        project.notify(str(renaming))
     filters = [word for key, each in globs(where).items() for glob in each for word in ("--where", f"{key}={glob}")]
     options = {"max_shift": max_shift, "metric": metric if metric != RUNNING else None, **changes}
     again = command("level", name, *filters, *["--keep-going"] * keep_going, **options)

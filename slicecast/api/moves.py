@@ -3,6 +3,7 @@
 import json
 import re
 import zlib
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from slicecast.model.arrays import Ints
 from slicecast.model.durations import MINUTE, format_seconds
 from slicecast.model.errors import Problem, SlicecastError
 from slicecast.model.jobs import PROGRAM, SCHEDULE_PLACE, JobTable, Where
+from slicecast.model.texts import matcher
 from slicecast.model.wording import printable, quote
 from slicecast.report.files import write_whole
 from slicecast.schedules.respelling import later_moment, later_schedule
@@ -78,6 +80,18 @@ class Moves:
             {"name": [_glob(move.job)]} | ({"source": [_glob(keys["source"][row])]} if move.job in shared else {})
             for move, row in zip(self.listed, self._rows, strict=True)
         ]
+
+    def renamings(self) -> Iterator[Problem]:
+        """A crontab's job may have its schedule in its name, and so slip out of an override once it is moved."""
+        renamed = [
+            (m.job, m.job.replace(f"({m.schedule})", f"({m.new_schedule})")) for m in self.listed if "(" in m.job
+        ]
+        for n, override in enumerate(self._file.settings.overrides if renamed else ()):
+            names = matcher(override.where.get("name", ()))
+            for old, new in renamed:
+                if names(old) and not names(new) and not names(old.rpartition(" (")[0]):
+                    message = f"once it is moved, {quote(old)} is named {quote(new)}. Change this override with it."
+                    yield self._file.problem(("overrides", n, "where"), message)
 
     def part(self) -> Part[Scenario]:
         """The file's scenario, with one override for all the jobs that get the same text."""

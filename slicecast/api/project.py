@@ -93,14 +93,16 @@ class Project:
         """The latest stored build of a forecast with that scenario, or the one with this id. Nothing is rebuilt."""
         keys, headings = self.file.scenario_keys(scenario), self._headings(name)
         fitting = [each for each in headings if each.scenarios == keys or (build is not None and not keys)]
+        tried = f" with the scenario {' and '.join(keys)}" * bool(keys)
         if not fitting:
             self.file.scenarios(keys)
             step = command("build", name, scenario=keys)
-            tried = f" with the scenario {' and '.join(keys)}" * bool(keys)
             raise SlicecastError(f"The forecast {quote(name)} has never been built{tried}. Run `{step}`.")
         heading = next((each for each in fitting if build in (None, each.id)), None)
         if heading is None:
-            raise SlicecastError(f"{quote(name)} has no build {build}. `{command('list', name)}` shows its builds.")
+            raise SlicecastError(
+                f"{quote(name)} has no build {build}{tried}. `{command('list', name)}` shows its builds."
+            )
         found = self.opened(heading)
         if not quietly and self._is_stale()(heading):
             self.notify(

@@ -96,7 +96,7 @@ def risk(
     [build] = project.unstored([request])
     jobs, usual = timed(estate, project.now, request.settings.runtime)
     times = DrawnTimes.around(usual, estate.jobs, estate.history, project.now)
-    days = [(day.service, day.order_date) for day in build.outlook.services]
+    days = build.outlook.services
     work = Trials(jobs, estate.schedules, request.inputs.network.site, times, request.shown, window, days, seed)
     with workers(as_text(cluster or "")) as (executor, size):
         bounds = np.unique(ints(np.linspace(0, trials, _BATCHES_PER_WORKER * size + 1))).tolist()

@@ -14,10 +14,11 @@ from slicecast.model.arrays import ints
 from slicecast.model.durations import format_seconds
 from slicecast.model.errors import BadValueError
 from slicecast.model.forecast import MATCHES_NOTHING
+from slicecast.model.waits import MILLION, format_quantity
 from slicecast.model.wording import count, listed, quote, short
 from slicecast.report.difference import Difference, Shared
 from slicecast.report.figures import KeyFigure
-from slicecast.report.impact_lists import GATED, PEAK_WORDS, listings
+from slicecast.report.impact_lists import CHARTED, PEAK_WORDS, listings
 from slicecast.report.outlook import Verdict
 from slicecast.report.service_changes import lost_jobs
 from slicecast.report.study import Curves, Listing, Study
@@ -44,10 +45,19 @@ def parse_tolerance(text: str) -> int | Decimal:
 
 def rises(found: Difference, tolerance: int | Decimal) -> list[str]:
     """A Decimal tolerance is a part of the earlier peak."""
+    if not (shared := found.shared):
+        return []
+    peaks = [(PEAK_WORDS[peak.figure], peak.before * MILLION, peak.after * MILLION) for peak in shared.peaks.values()]
+    # A pool with a capacity is there to be filled.
+    peaks += [
+        (f"The peak use of {pool}", *uses)
+        for pool, uses in shared.pool_peaks.items()
+        if not found.after.network.is_limited(pool)
+    ]
     return [
-        f"{PEAK_WORDS[peak.figure]} rises from {peak.before:,} to {peak.after:,}."
-        for peak in (map(found.shared.peaks.__getitem__, GATED) if found.shared else ())
-        if peak.after - peak.before > (tolerance * peak.before if isinstance(tolerance, Decimal) else tolerance)
+        f"{words} rises from {format_quantity(before)} to {format_quantity(after)}."
+        for words, before, after in peaks
+        if after - before > tolerance * (before if isinstance(tolerance, Decimal) else MILLION)
     ]
 
 
@@ -110,11 +120,9 @@ def _later(found: Difference) -> list[str]:
     ]
 
 
-def differs(found: Difference, *, with_runs: bool = True) -> bool:
+def runs_differ(found: Difference, *, with_runs: bool = True) -> bool:
     load = found.shared and _load_differs(found.shared)
-    return bool(
-        load or found.services or len(found.jobs) or found.jobs.settings or (with_runs and len(found.runs.fate))
-    )
+    return bool(load or found.services or (with_runs and len(found.runs.fate)))
 
 
 def verdict(found: Difference, lead: str = "", *, with_runs: bool = True) -> Verdict:
@@ -122,7 +130,7 @@ def verdict(found: Difference, lead: str = "", *, with_runs: bool = True) -> Ver
     better = _services(each.day for each in found.services if each.step < 0)
     fates = np.bincount(found.runs.fate, minlength=len(Fate)) if with_runs else np.zeros(len(Fate), np.int64)
     sizes = (("added", len(jobs.added)), ("removed", len(jobs.removed)), ("changed", len(jobs.changed)))
-    changed = bool(alarms) or differs(found, with_runs=with_runs)
+    changed = bool(alarms or len(jobs) or jobs.settings) or runs_differ(found, with_runs=with_runs)
     if not shared:
         load = "The load is not compared: no stored build covers the same time or weekday."
     else:
@@ -181,7 +189,7 @@ def study(
     if unlisted := not lead and found.unlisted_jobs:
         notes.append(f"The runs of {count(unlisted, 'changed job')} wait for nothing, and are too many to list.")
     curves = (
-        [Curves(f, ints([load.figure(f) for load in shared.loads]), shared.first_slice) for f in GATED]
+        [Curves(f, ints([load.figure(f) for load in shared.loads]), shared.first_slice) for f in CHARTED]
         if shared
         else []
     )

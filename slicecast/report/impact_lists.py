@@ -20,7 +20,7 @@ from slicecast.report.difference import Difference, Shared
 from slicecast.report.study import Listing, Row
 
 PEAK_WORDS = {"peak_running": "Peak running", "starts": "Peak starts", "peak_waiting": "Peak waiting"}
-GATED = ("peak_running", "starts")
+CHARTED = ("peak_running", "starts")
 
 
 def listings(found: Difference, most: int, *, with_runs: bool = True) -> list[Listing]:
@@ -45,7 +45,7 @@ def listings(found: Difference, most: int, *, with_runs: bool = True) -> list[Li
         listing("settings", "Settings that change", map(_change_row, jobs.settings), len(jobs.settings)),
     ]
     if shared:
-        parts += [listing(f"movers-{figure}", *_movers(found, shared, figure)) for figure in GATED]
+        parts += [listing(f"movers-{figure}", *_movers(found, shared, figure)) for figure in CHARTED]
         pools = {pool: pair for pool, pair in shared.pool_peaks.items() if pair[0] != pair[1]}
         rows = (Row(pool, " → ".join(map(format_quantity, pair))) for pool, pair in pools.items())
         parts.append(listing("pool-changes", "Pools whose peak use changes", rows, len(pools)))

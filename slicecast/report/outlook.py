@@ -138,11 +138,10 @@ class Outlook:
         sentences = [self.breach_sentence(breach) for breach in self.breaches]
         if all(breach.figure != "peak_running" for breach in self.breaches):
             sentences.append(self._peak(limits.get("peak_running")))
-        troubles = self._service_troubles()
+        troubles = self._service_troubles() + self._stranded_services()
         stuck = self.runs.never_starting(self.heading.window.start, self.heading.window.end)
         blocked = int((stuck.status == Status.BLOCKED).sum())
         sentences += troubles + [f"{count(blocked, 'run')} will not start."] * bool(blocked)
-        sentences += (unjudged := self._unjudged_services())
         if failing := self._failing():
             sentences.append(f"{count(failing, 'run')} will fail or be interrupted.")
         if unreadable := self.heading.unreadable:
@@ -152,7 +151,7 @@ class Outlook:
             "late": troubles,
             "incomplete": unreadable,
             "blocked": blocked,
-            "clear": (limits or self.services) and not (failing or unjudged),
+            "clear": (limits or self.services) and not failing,
         }
         return Verdict(next((status for status, holds in found.items() if holds), "unjudged"), " ".join(sentences))
 
@@ -178,7 +177,7 @@ class Outlook:
                 )
         return sentences
 
-    def _unjudged_services(self) -> list[str]:
+    def _stranded_services(self) -> list[str]:
         idle = {name: self.network.idle_members(name) for name in self.plan.site.services}
         found = [(name, jobs[0]) for name, jobs in idle.items() if self.plan.shown[jobs].any()]
         others = f"; the same goes for {count(len(found) - 1, 'more service')}" * (len(found) > 1)

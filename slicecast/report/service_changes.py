@@ -3,7 +3,10 @@
 from datetime import date, timedelta
 from typing import NamedTuple
 
+import numpy as np
+
 from slicecast.analysis.services import LATE, ON_TIME, WILL_NOT_COMPLETE, ServiceDay, service_day
+from slicecast.analysis.upcoming import will_run
 from slicecast.model.durations import DAY
 from slicecast.model.simulated import Status
 from slicecast.model.zones import day_number
@@ -70,12 +73,17 @@ def _simulated(outlook: Outlook, name: str, day: date) -> tuple[bool, ServiceDay
 def lost_jobs(before: Outlook, after: Outlook) -> list[tuple[str, str]]:
     """Each service with a job that can no longer run at all. It would otherwise be judged without that job."""
 
-    def able(outlook: Outlook, service: str) -> dict[str, bool]:
-        network, jobs = outlook.network, outlook.network.service_jobs[service]
-        return dict(zip(network.jobs.names.cells(jobs).tolist(), network.can_run[jobs].tolist(), strict=True))
+    if not (names := sorted(before.plan.site.services.keys() & after.plan.site.services.keys())):
+        return []
+
+    def able(outlook: Outlook) -> list[dict[str, bool]]:
+        network, members = outlook.network, [outlook.network.service_jobs[name] for name in names]
+        coming = will_run(network, outlook.plan.calendars, np.concatenate(members), after.heading.window.start)
+        return [
+            dict(zip(network.jobs.names.cells(jobs).tolist(), coming[jobs].tolist(), strict=True)) for jobs in members
+        ]
 
     found = []
-    for service in sorted(before.plan.site.services.keys() & after.plan.site.services.keys()):
-        could = able(before, service)
-        found += [(service, job) for job, can in able(after, service).items() if could.get(job) and not can][:1]
+    for service, could, can in zip(names, able(before), able(after), strict=True):
+        found += [(service, job) for job in can if could.get(job) and not can[job]][:1]
     return found

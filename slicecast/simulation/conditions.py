@@ -31,8 +31,9 @@ class RunIndex:
     def of_all(self, jobs: Ints) -> Ints:
         return np.sort(self._order[ranges(self._starts[jobs], self._starts[jobs + 1])])
 
-    def first_due(self, job: int) -> int:
-        return int(self._runs.due[self.of(job)].min(initial=NEVER))
+    def first_due(self, job: int, since: int) -> int:
+        due = self._runs.due[self.of(job)]
+        return int(due[due >= since].min(initial=NEVER))
 
     def by_day(self, job: int) -> dict[int, list[int]]:
         if job not in self._by_day:
@@ -70,7 +71,7 @@ def left_from_before(network: Network, index: RunIndex, event: Event, begin: int
     return event not in network.posters["deletes"] and any(
         ran_before(job)
         and jobs.keys["fails"][job] != "true"
-        and index.first_due(job) >= begin + 2 * DAY
+        and index.first_due(job, begin) >= begin + 2 * DAY
         and any(ran_before(root) and not jobs.keys["triggered_by"][root] for root in network.roots([job]))
         for job in network.posters["adds"].get(event, [])
     )
@@ -161,7 +162,10 @@ class Conditions:
             self._forgiven.add(run)
         woken = self._watchers.pop(job, [])
         for event, suffix in self._adds.get(job, ()):
-            woken += self._add(event, self._day[run] if suffix in ("", "any") else self._index.event_day(run, suffix))
+            day = self._day[run] if suffix in ("", "any") else self._index.event_day(run, suffix)
+            # Earlier runs are listed only where clocks differ, so they must not decide what `@any` finds.
+            if day >= self._first_day or now >= self._begin:
+                woken += self._add(event, day)
         for event, suffix in self._deletes.get(job, ()):
             if suffix == "any":
                 self._posted[event].clear()

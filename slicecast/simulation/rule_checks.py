@@ -30,6 +30,7 @@ from slicecast.simulation.rulebook import on_calendar
 from slicecast.simulation.timelines import event_dates, spans
 
 _DAYS_SEARCHED = 400
+_MOST_DAYS_APART = 100  # between an event's date and its posting; more is likely a mistyped year
 
 
 def unusable_rules(network: Network) -> tuple[list[Problem], list[Problem]]:
@@ -50,6 +51,12 @@ def _until(rule: Rule) -> str | None:
 
 
 def _require_order(rule: Rule, clock: Clock) -> None:
+    if isinstance(rule, EventRule) and rule.order_date and isinstance(at := parse_time(rule.at), date):
+        apart = abs(clock.order_date(clock.start_of(at)) - date.fromisoformat(rule.order_date)).days
+        if apart > _MOST_DAYS_APART:
+            raise BadValueError(
+                f"its order_date is {apart:,} days from its time; the limit is {_MOST_DAYS_APART}. Correct one."
+            )
     if isinstance(rule, TimedRule) and (until := _until(rule)):
         first, last = parse_time(rule.time), parse_time(until)
         if isinstance(first, date) and isinstance(last, date) and clock.end_of(last) <= clock.start_of(first):

@@ -96,9 +96,10 @@ def read_estate(
     faults += [problem for layer in layers for problem in layer.gathered.problems]
     for layer, own in zip(drafts, by_layer[1:], strict=True):
         draft, draft_skips = _named(own, defaults)
+        faults += remove(keys, layer.removals)
         keys, staying = with_draft(keys, draft, layer.inline[1].keys, project.overrides)
         skips_row = np.concatenate((skips_row[staying], draft_skips))
-        faults += chain(*apply_overrides(keys, layer.overrides), remove(keys, layer.removals))
+        faults += chain(*apply_overrides(keys, layer.overrides))
 
     shown = keys["schedule"].map(own_dialect)
     for dialect in set(shown.values) - {""}:

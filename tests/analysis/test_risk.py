@@ -102,3 +102,18 @@ def test_the_report_and_what_it_cannot_know(chain, work, visit):
     assert "pass the limit" in work.run("risk", "day", "--trials", "100000", "--slice", "1m", status=1).stderr
     work.table(CHAIN)
     assert "Every trial is the same" in work.run("risk", "day", "--trials", "2").stderr
+
+
+def test_a_start_that_is_drawn_across_midnight_is_told_against_one_deadline(work):
+    table = "name,schedule,jitter,duration\na,30 23 * * *,1h,20m"
+    services = work.table(table, '[services.s]\njobs = "a"\ndeadline = "01:00"').risk("day", trials=40).services
+    slack = (services.deadline - services.end_p90).dt.total_seconds()
+    assert slack.between(600, 4200).all()
+    assert (services.chance_late == 0).all()
+
+
+def test_a_pace_that_rests_on_the_run_time_keeps_to_the_average(work):
+    work.write("a.timer", "[Timer]\nOnUnitInactiveSec=30m")
+    work.write("runs.csv", "job,start,duration\na,2027-02-01 01:00,10m\na,2027-02-01 02:00,50m")
+    project = work.project('[[sources]]\npath = "a.timer"\n[history]\npath = "runs.csv"', forecast='slice = "1d"')
+    assert project.risk("day", trials=4).slices.starts_p50.tolist() == [24]

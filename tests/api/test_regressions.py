@@ -7,6 +7,8 @@ import pytest
 CHAIN = "name,schedule,duration,triggered_by,enabled,host\nload,0 22 * * *,1h,,,db1\nreport,,1h,load"
 SERVICE = '[services.eod]\njobs = "report"\ndeadline = "05:00"\n'
 TWO = "name,schedule,duration\na,0 2 * * *,1h\nb,0 2 * * 1,1h"
+CPU = "name,schedule,duration,needs\na,0 2 * * *,1h,cpu=1"
+QUEUED, POOL = CPU + "\nb,0 5 * * *,1h,cpu=2", "[pools]\ncpu = 2\n"
 LIMIT = "limits = { peak_running = 1 }\n"
 
 
@@ -27,6 +29,9 @@ def gate(work, theirs, ours, status):
         ((CHAIN, SERVICE, ""), (CHAIN.replace("0 22", "0 5"), SERVICE, ""), "5h to spare → late by 2h"),
         ((CHAIN, SERVICE, ""), (CHAIN.replace("1h,,,", "1h,,no,"), SERVICE, ""), "report no longer runs"),
         ((TWO, "", LIMIT), (TWO.replace("* 1", "* *"), "", LIMIT), "is passed in 7 slices, not 1"),
+        ((CHAIN, SERVICE, ""), (CHAIN.replace("0 22 * *", "0 0 31 2"), SERVICE, ""), "report no longer runs"),
+        ((CPU, "", ""), (CPU.replace("cpu=1", "cpu=2.5"), "", ""), "cpu 1 → 2.5"),
+        ((QUEUED, POOL, ""), (QUEUED.replace("0 5", "30 2"), POOL, ""), "Peak waiting: 1"),
         ((TWO, "", ""), (TWO, "", 'where = { name = "c" }'), "`where` matches no job"),
     ],
 )
@@ -153,7 +158,7 @@ def test_shifted_runs_at_the_windows_edges_are_not_removed_and_added(work):
 def test_a_service_that_needs_a_job_which_never_runs_is_not_all_clear(work, jobs, said):
     table = CHAIN.replace("1h,,,", "1h,,no,") + "\nother,0 22 * * *,1h"
     verdict = work.table(table, SERVICE.replace('"report"', jobs), forecast=LIMIT).build("day").verdict
-    assert verdict.startswith("All clear") == (not said)
+    assert verdict.startswith("All clear") == work.load().stored("day").ok == (not said)
     assert (f"The service eod needs {said}, which can never run." in verdict) == bool(said)
 
 
@@ -172,3 +177,32 @@ def test_a_flatter_peak_that_is_over_the_limit_for_longer_is_no_regression(work)
         )
 
     assert "falls from 4 to 2" in gate(work, side([2, 2, 2, 2]), side([2, 2, 3, 3]), 0)
+
+
+@pytest.mark.parametrize("name", ["a", "a-v2"])
+def test_a_scenario_does_not_remove_the_job_that_it_adds(work, name):
+    draft = f'[scenarios.s]\nremove = "a*"\njobs = [{{ name = "{name}", schedule = "0 9 * * *" }}]'
+    runs = work.table(TWO, draft).whatif("day", "s").after.runs()
+    assert list(zip(runs.job, runs.start.dt.hour, strict=True)) == [("b", 2), (name, 9)]
+
+
+@pytest.mark.parametrize(
+    ("rule", "said"),
+    [
+        ('kind = "runtime", where.name = "b", set = "2h"', "no job that has a run in the window"),
+        ('kind = "event", event = "e", at = 2027-03-02T10:00:00, order_date = 2026-03-02', "365 days from its time"),
+    ],
+)
+def test_a_rule_that_meets_no_run_is_an_error(work, rule, said):
+    work.table(TWO.replace("duration", "duration,waits_for") + ",e", f"[scenarios.s]\nrules = [{{ {rule} }}]")
+    assert said in work.run("whatif", "day", "s", "--start", "2027-03-02", status=1).stderr
+
+
+def test_level_tells_of_an_override_that_a_moved_line_would_lose(work):
+    overrides = '[[overrides]]\nwhere.name = "a.sh (0 2 * * *)"\nset.duration = "20m"\n'
+    overrides += '[[overrides]]\nwhere.name = "b.sh"\nset = { pinned = true, duration = "10m" }\n'
+    work.crontab("0 2 * * * a.sh\n0 5 * * * a.sh\n0 2 * * * b.sh\n", overrides.replace("* * *", "[*] [*] [*]")).level(
+        "day"
+    )
+    [notice] = work.notices
+    assert "is named 'a.sh (10 2 * * *)'. Change this override" in notice

@@ -258,3 +258,11 @@ def test_overlap_acts_on_a_run_that_the_clock_change_moves_onto_another(work, ho
     project = work.table(f'{COLUMNS}overlap\na,"0 {hours} * * *",10m,skip', head='timezone = "America/New_York"')
     runs = project.build("day", start="2027-03-14").runs()
     assert sorted(runs.status[runs.due.dt.hour == 3]) == ["ok", "skipped"]
+
+
+@pytest.mark.parametrize("zone", ["UTC", "Europe/London", "Asia/Tokyo"])
+def test_another_jobs_zone_does_not_decide_an_event_of_any_date(work, zone):
+    rows = f"p,0 20 * * *,1m,f,,yes\nw,0 7 * * *,1m,,f@any\nother,0 7 * * *,1m,,,,yes,{zone}"
+    build = work.table(f"{COLUMNS}adds,waits_for,fails,confirm,timezone\n{rows}").build("day")
+    assert times(build, where={"name": "w"}) == ["w blocked"]
+    assert "from p, which is expected to fail" in build.why("w").cause

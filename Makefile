@@ -15,7 +15,7 @@ lint: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-BENCHMARKS ?= build scale counting report dialects simulation decisions level controlm
+BENCHMARKS ?= build scale counting report dialects simulation decisions level controlm matrix
 
 bench: .venv/bench
 	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit; done

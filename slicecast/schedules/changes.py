@@ -37,7 +37,10 @@ class _Stretches(NamedTuple):
 class Zoning:
     """Wall times whose owners each keep one of some regimes, around the instants [start, end)."""
 
-    def __init__(self, walls: Lattice, regime: Ints, regimes: Sequence[Regime], start: int, end: int) -> None:
+    def __init__(
+        self, walls: Lattice, regime: Ints, regimes: Sequence[Regime], every_hour: Flags, start: int, end: int
+    ) -> None:
+        self._every_hour = every_hour
         rows = [
             (number, *stretch)
             for number, (zone, rule) in enumerate(regimes)
@@ -52,7 +55,7 @@ class Zoning:
     def instants(self) -> Lattice:
         # Cutting takes many times the room of the blocks that it cuts.
         kept, moved = zip(*map(self._instants, batches(np.ones_like(self._row), _BLOCKS_AT_ONCE)), strict=True)
-        kept = (Lattice.together(kept),)
+        kept = (Lattice.together(kept),)  # frees the pieces before the next copy is made
         return Lattice.joined([*kept, *moved])
 
     def _instants(self, some: slice) -> tuple[Lattice, Lattice]:
@@ -78,11 +81,12 @@ class Zoning:
         )
         return walls.moved(-of.offset).clip(lo - of.offset, of.hi - of.offset), moved
 
-    def hits(self, every_hour: Flags) -> Hits:
+    @property
+    def hits(self) -> Hits:
         """By owner. One that runs in every hour keeps its pace by following the clock, and loses it otherwise."""
         blocks = np.flatnonzero(self._matches > 0)
         of, owner = _Stretches(*(column[self._row[blocks]] for column in self._table)), self._walls.owner[blocks]
-        hourly = every_hour[owner]
+        hourly = self._every_hour[owner]
         effect = np.select(
             [
                 of.gap > Gap.SKIP,

@@ -108,21 +108,19 @@ class Expansion:
         self._members = [_NEW_DAY if type(m) is NewDay else m for members in schedules.parsed for m in members]
         starts, codes = edges([len(members) for members in schedules.parsed]), schedules.codes[rows]
         self._strand_series, self._strand_member = spread(starts[codes], starts[codes + 1])
-        self._zoning, self._every_hour, self._thinned = self._on_wall_clocks()
+        self._strand_hits: Hits | None = None
 
     def timetable(self) -> Timetable:
         once = np.flatnonzero((self._at >= self._from) & (self._at < self._to))
         series_of = np.concatenate((self._strand_series, once))
         own_strands = np.arange(len(self._strand_series), len(series_of))
-        strands = Lattice.joined(
-            [
-                self._zoning.instants(),
-                self._intervals(),
-                Lattice.listed(own_strands, np.ones_like(once), self._at[once]),
-            ]
-        )
+        zoning, thinned = self._on_wall_clocks()
+        strands, self._strand_hits = zoning.instants(), zoning.hits
+        del zoning  # it takes as much memory as the timetable
+        at_once = Lattice.listed(own_strands, np.ones_like(once), self._at[once])
+        strands = Lattice.joined([strands, self._intervals(), at_once])
         listed = (np.bincount(series_of, minlength=len(self._at)) > 1) | (self._sieve >= 0)
-        listed[self._strand_series[self._thinned]] = True
+        listed[self._strand_series[thinned]] = True
         listed = listed[series_of[strands.owner]]
         relisted = list(relist(strands.take(listed), series_of, self._from, self._to, self._sieved))
         lattice = Lattice.joined([(strands.take(~listed) if listed.any() else strands).owned_by(series_of), *relisted])
@@ -132,7 +130,7 @@ class Expansion:
 
     def hits(self, start: int) -> Hits:
         """The jobs whose runs a clock change from `start` on skips, moves or repeats."""
-        hits = self._zoning.hits(self._every_hour)
+        hits = self._strand_hits or self._on_wall_clocks()[0].hits
         series = self._strand_series[hits.job]
         kept = np.flatnonzero(
             (hits.at >= np.maximum(start, self._since[series])) & (hits.at < np.minimum(self._end, self._until[series]))
@@ -146,8 +144,8 @@ class Expansion:
         series, due = self._sieves.apply(self._sieve[series], series, due + self._lag[series])
         return series, due - self._lag[series]
 
-    def _on_wall_clocks(self) -> tuple[Zoning, Flags, Flags]:
-        """With it, the strands that run in every hour, and those that a recurrence rule thins."""
+    def _on_wall_clocks(self) -> tuple[Zoning, Flags]:
+        """With it, the strands that a recurrence rule thins."""
         places = ints([place for place, member in enumerate(self._members) if type(member) is Pattern])
         patterns = [member for member in self._members if type(member) is Pattern]
 
@@ -163,9 +161,9 @@ class Expansion:
         kind, kinds = by_strand(codes), kinds or [(None, LIKE_DATE_TIME)]
         regime, rows = distinct(clock, kind)
         regimes = [(kinds[kind[row]][0] or self._clocks[clock[row]].zone, kinds[kind[row]][1]) for row in rows]
+        every_hour = by_strand([len(pattern.times.hours) == 24 for pattern in patterns]) > 0
         return (
-            Zoning(walls.moved(new_day[walls.owner]), regime, regimes, *self._period),
-            by_strand([len(pattern.times.hours) == 24 for pattern in patterns]) > 0,
+            Zoning(walls.moved(new_day[walls.owner]), regime, regimes, every_hour, *self._period),
             by_strand([pattern.thinning is not None for pattern in patterns]) > 0,
         )
 

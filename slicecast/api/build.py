@@ -145,7 +145,7 @@ class Build:
         from slicecast.api.tables import frame
 
         runs, lo, hi = self._selected(where), *covered_frame(self.heading, start, end, self._now, self._notify)
-        if (size := runs.touching(lo, hi)) > MAX_ROWS:
+        if (size := runs.touching(lo, hi) if running else int(runs.starting(lo, hi).sum())) > MAX_ROWS:
             raise SlicecastError(
                 f"{size:,} runs are more than the limit of {MAX_ROWS:,} for one table. Narrow them with start, end "
                 "or where, or take them in pieces from iter_runs."
@@ -285,5 +285,5 @@ class Build:
     def _run_tables(self, runs: Runs, start: int, end: int, *, running: bool, due: bool) -> Iterator[Table]:
         table = RunTable(self._plan.jobs, self.heading.window.clock.zone, by_due=due)
         if running:
-            yield table.of(runs.begun_before(start))
+            yield from map(table.of, runs.begun_before(start, _ROWS_AT_ONCE))
         yield from map(table.of, runs.in_pieces(start, end, _ROWS_AT_ONCE, by_due=due))

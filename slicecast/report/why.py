@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import date
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ from slicecast.report.outlook import Outlook
 from slicecast.simulation.runs import Runs
 
 MOST_RUNS = 20
+_RUNS_AT_ONCE = 1_000_000
 
 
 class LogLine(NamedTuple):
@@ -85,8 +87,9 @@ def _runs_of(outlook: Outlook, job: int, day: date | None, clock: Clock) -> tupl
         if day:
             start, end = max(clock.start_of(day), start), min(clock.end_of(day), end)
         free = Runs.of(plan, ints([job]))
-        pieces = free.in_pieces(start, end, 1_000_000) if start < end else ()
-        runs = next((piece for piece in pieces if len(piece.job)), free.begun_before(window.start))
+        starting = free.in_pieces(start, end, _RUNS_AT_ONCE) if start < end else ()
+        pieces = chain(starting, free.begun_before(window.start, _RUNS_AT_ONCE))
+        runs = next((piece for piece in pieces if len(piece.job)), Simulated.none())
         rows = np.arange(len(runs.job))
     rows = rows[runs.due[rows] < window.end]
     if day:

@@ -63,10 +63,12 @@ class Runs:
         lengths = np.concatenate((self.jobs.duration[self.free.owner], (runs.end - runs.start)[rows]))
         return Lattice.joined([self.free, listed]), lengths
 
-    def begun_before(self, instant: int) -> Simulated:
-        """The runs that started before the instant and are under way at it."""
-        simulated = (self.simulated.start < instant) & (self.simulated.end > instant)
-        return self._listed(self._earliest_reaching(instant), instant, simulated)
+    def begun_before(self, instant: int, most: int) -> Iterator[Simulated]:
+        """The runs that started before the instant and are under way at it, as `in_pieces` gives them."""
+        free = self.free.clip(self._earliest_reaching(instant), np.full(len(self.free), instant))
+        simulated = self.simulated.take((self.simulated.start < instant) & (self.simulated.end > instant))
+        first = int(min(starts.min(initial=instant - 1) for starts in (free.first, simulated.start)))
+        return Runs(self.jobs, free, simulated).in_pieces(first, instant, most)
 
     def overlapping(self, start: int, end: int) -> Simulated:
         """The runs that start in [start, end), or are under way as it begins."""

@@ -27,3 +27,11 @@ def test_notices_are_warnings_by_default(work):
 def test_a_mistake_in_a_source_does_not_hide_its_missing_file(work):
     with pytest.raises(slicecast.InputError, match=r"(?s)matches no file.*Did you mean 'on_error'"):
         work.project('[[sources]]\npath = "absent.csv"\non_eror = "skip"')
+
+
+def test_very_many_runs_under_way_neither_stop_a_short_listing_nor_come_at_once(work):
+    build = work.table("name,schedule,duration\na,@every 1s,250d").build("day")
+    assert len(build.runs("01:00", "01:01")) == 60
+    first = next(piece for piece in build.iter_runs("01:00", "01:01", running=True) if len(piece))
+    assert len(first) <= 100_000
+    assert first.end[0].isoformat() == "2027-03-01T01:00:01+00:00"

@@ -145,7 +145,12 @@ class Build:
         from slicecast.api.tables import frame
 
         runs, lo, hi = self._selected(where), *covered_frame(self.heading, start, end, self._now, self._notify)
-        if (size := runs.touching(lo, hi) if running else int(runs.starting(lo, hi).sum())) > MAX_ROWS:
+        size = (
+            runs.touching(lo, hi)
+            if running
+            else int(runs.starting(lo, hi).sum()) + len(runs.never_starting(lo, hi).job)
+        )
+        if size > MAX_ROWS:
             raise SlicecastError(
                 f"{size:,} runs are more than the limit of {MAX_ROWS:,} for one table. Narrow them with start, end "
                 "or where, or take them in pieces from iter_runs."

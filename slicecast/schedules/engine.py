@@ -108,7 +108,7 @@ class Expansion:
         self._members = [_NEW_DAY if type(m) is NewDay else m for members in schedules.parsed for m in members]
         starts, codes = edges([len(members) for members in schedules.parsed]), schedules.codes[rows]
         self._strand_series, self._strand_member = spread(starts[codes], starts[codes + 1])
-        self._strand_hits: Hits | None = None
+        self._strand_hits: Hits | None = None  # kept by `timetable`, so that `hits` need not lay the times out again
 
     def timetable(self) -> Timetable:
         once = np.flatnonzero((self._at >= self._from) & (self._at < self._to))

@@ -1,6 +1,7 @@
 from zoneinfo import ZoneInfo
 
 import pytest
+from pypdf import PdfReader
 
 import slicecast
 from tests.conftest import NOW
@@ -35,3 +36,20 @@ def test_very_many_runs_under_way_neither_stop_a_short_listing_nor_come_at_once(
     first = next(piece for piece in build.iter_runs("01:00", "01:01", running=True) if len(piece))
     assert len(first) <= 100_000
     assert first.end[0].isoformat() == "2027-03-01T01:00:01+00:00"
+
+
+def test_runs_that_never_start_count_towards_the_limit_on_one_table(work, monkeypatch):
+    build = work.table("name,schedule,needs\na,@hourly,db=2", "[pools]\ndb = 1").build("day")
+    monkeypatch.setattr("slicecast.api.build.MAX_ROWS", 23)
+    with pytest.raises(slicecast.SlicecastError, match="24 runs are more than the limit"):
+        build.runs()
+
+
+@pytest.mark.parametrize(("paper", "points"), [("a4", (595, 842)), ("letter", (612, 792))])
+def test_the_paper_of_a_report_and_of_a_study(work, paper, points):
+    project = work.table(
+        "name,schedule\na,@daily", '[[scenarios.s.rules]]\nkind = "skip"', forecast=f'paper = "{paper}"'
+    )
+    for result in (project.build("day"), project.whatif("day", "s")):
+        box = PdfReader(result.report("a.pdf")).pages[0].mediabox
+        assert (round(box.width), round(box.height)) == points

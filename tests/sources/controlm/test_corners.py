@@ -106,3 +106,10 @@ def test_each_fault_is_told_once_and_none_hides_another(work):
     pool, day = errors(load(work, export))
     assert pool.endswith('add its size:\n[pools]\n"P" = 1')
     assert "B/a and 1 more job" in day
+
+
+def test_preview_takes_in_a_manual_folder_when_asked(work):
+    load(work, {"F": folder(OrderMethod="Manual", a=job())})
+    ask = ("preview", "export.json", "--timezone", "UTC")
+    assert "--include-manual" in work.run(*ask, status=1).stderr
+    assert "1 job, 1 run" in work.run(*ask, "--include-manual").stdout
